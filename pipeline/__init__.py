@@ -1,0 +1,1 @@
+"""Rational Speech Acts models on real referring expressions."""

@@ -1,0 +1,46 @@
+"""The package's own error, and the wording that its messages share."""
+
+import difflib
+import math
+from collections.abc import Iterable, Sequence
+from numbers import Real
+
+PROBLEMS_SHOWN = 10
+
+
+class PipelineError(ValueError):
+    """Something the user can mend. Commands print the message without a traceback."""
+
+
+def refuse(problems: Sequence[str]) -> None:
+    """Raise one error for all the problems, if there are any."""
+    if len(problems) == 1:
+        raise PipelineError(problems[0])
+    if problems:
+        lines = [f"{len(problems):,} problems:", *problems[:PROBLEMS_SHOWN]]
+        if len(problems) > PROBLEMS_SHOWN:
+            lines.append(f"and {len(problems) - PROBLEMS_SHOWN:,} more")
+        raise PipelineError("\n  ".join(lines))
+
+
+def some(names: Iterable[object], most: int = 12) -> str:
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def unknown(kind: str, name: object, known: Iterable[object]) -> PipelineError:
+    choices = [str(choice) for choice in known]
+    close = difflib.get_close_matches(str(name)[:100], choices[:1000], n=1)
+    mend = f"did you mean {close[0]!r}?" if close else f"choose from {some(choices)}"
+    return PipelineError(f"unknown {kind} {name!r}; {mend}")
+
+
+def number(value: object, what: str, low: float = -1e9, high: float = 1e9) -> float:
+    """`value` as a float, if it is a number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise PipelineError(f"{what} must be a number, not {value!r}")
+    if not low <= value <= high or math.isinf(value):  # type: ignore[operator]
+        shown = "NaN" if value != value else value
+        raise PipelineError(f"{what} must be a number from {low:g} to {high:g}, not {shown}")
+    return float(value)

@@ -1,0 +1,28 @@
+"""Sizes beyond which input is refused. `docs/formats.md` lists them for users."""
+
+from pipeline.errors import PipelineError
+
+MEGABYTE = 2**20
+
+TABLE_BYTES = 1024 * MEGABYTE
+WORKBOOK_UNPACKED_BYTES = 256 * MEGABYTE
+ARCHIVE_BYTES = 1024 * MEGABYTE
+ARCHIVE_UNPACKED_BYTES = 2048 * MEGABYTE
+XML_BYTES = 16 * MEGABYTE
+GAME_FILE_BYTES = 4 * MEGABYTE
+MODEL_FILE_BYTES = 64 * MEGABYTE
+LINE_CHARACTERS = 100_000
+XML_DEPTH = 256  # enforced by libxml2
+OBJECTS_PER_TRIAL = 1_000
+ATTRIBUTES = 100
+WORDS_PER_DESCRIPTION = 100
+LISTED_UTTERANCES = 200_000
+GAME_CELLS = 20_000_000
+SEARCH_STATES = 1_000_000
+FITTED_CELLS = 50_000_000
+
+
+def check(amount: int, limit: int, what: str, mend: str) -> None:
+    if amount > limit:
+        shown = f"{amount:,}" if amount < 10**15 else f"10^{len(str(amount)) - 1} or more"
+        raise PipelineError(f"{what}: {shown}, over the limit of {limit:,}; {mend}")

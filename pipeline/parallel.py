@@ -1,0 +1,68 @@
+"""Spread tasks over joblib's workers when that pays, with a progress bar on long work."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+# Workers take up to a second to start and import, so less work than this stays in one process.
+SECONDS_WORTH_SPREADING = 2.5
+SECONDS_TO_MEASURE = 0.1
+SECONDS_BEFORE_PROGRESS = 1.0
+
+
+def spread(
+    work: Callable[..., Result],
+    tasks: Iterable[tuple[Any, ...]],
+    count: int,
+    jobs: int | None,
+    label: str,
+) -> Iterator[Result]:
+    """Yield `work(*task)` for each of `count` tasks, in order, drawing tasks only as needed.
+
+    With `jobs=None`, a surrounding `joblib.parallel_config` decides. Without one, the first
+    tasks are timed, and the rest go to every usable core if they look long enough.
+    """
+    results = _results(work, iter(tasks), count, jobs)
+    if count < 2 or not sys.stderr.isatty():
+        return results
+    from tqdm import tqdm
+
+    return iter(tqdm(results, label, count, leave=False, delay=SECONDS_BEFORE_PROGRESS))
+
+
+def _results(
+    work: Callable[..., Result], tasks: Iterator[tuple[Any, ...]], count: int, jobs: int | None
+) -> Iterator[Result]:
+    if jobs is None:
+        jobs = _configured_jobs()
+    done, seconds = 0, 0.0
+    while jobs is None and done < count:
+        for task in islice(tasks, 1):
+            start = time.perf_counter()
+            result = work(*task)
+            seconds += time.perf_counter() - start
+            yield result
+        done += 1
+        if seconds > SECONDS_TO_MEASURE and seconds / done * (count - done) > (
+            SECONDS_WORTH_SPREADING
+        ):
+            jobs = -1  # joblib counts the cores that affinity and cgroups allow
+    if jobs == 1 or count - done < 2:
+        yield from (work(*task) for task in tasks)
+        return
+    from joblib import Parallel, delayed
+
+    workers = Parallel(n_jobs=jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    yield from workers(delayed(work)(*task) for task in tasks)
+
+
+def _configured_jobs() -> int | None:
+    if "joblib" not in sys.modules:  # nobody can have configured it, and it is slow to import
+        return None
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend()[1]
