@@ -1,0 +1,1 @@
+"""What a trial is, and how trials are read, fetched, generated and exported."""

@@ -1,0 +1,239 @@
+"""Many trials, stored by column so that a million of them fit in memory."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pipeline.errors import PipelineError
+from pipeline.trials.trial import Trial, fits, make_word, name_of, split_word
+
+Array = NDArray[Any]
+
+LABELS = ("domain", "speaker", "scene", "condition")
+SYNTHETIC_PREFIX = "synthetic-"
+BATCH_OBJECTS = 150_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Trials in the order of their names. Iterating gives `Trial` objects.
+
+    `table` has a row per trial. That trial's objects are the `objects` entries of each
+    attribute from `first` on, with its `targets` in front. Selections share the attributes.
+    """
+
+    table: pd.DataFrame
+    attributes: Mapping[str, pd.Categorical]
+    name: str = "corpus"
+    notes: Mapping[str, int] = field(default_factory=dict)
+    """Counts of what the reader passed over or merged."""
+
+    @classmethod
+    def from_trials(cls, trials: Iterable[Trial]) -> "Corpus":
+        listed = sorted(trials, key=lambda trial: trial.id)
+        entities = [entity for trial in listed for entity in trial.entities]
+        fields = (*LABELS, "text", "description", "logical_form")
+        table = make_table(
+            objects=[len(trial.targets) + len(trial.distractors) for trial in listed],
+            targets=[len(trial.targets) for trial in listed],
+            trial=[trial.id for trial in listed],
+            **{name: [getattr(trial, name) for trial in listed] for name in fields},
+        )
+        names = sorted(set().union(*entities))
+        return cls(table, {n: pd.Categorical([e.get(n) for e in entities]) for n in names})
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        return f"<Corpus {self.name}: {len(self):,} trials>"
+
+    def __iter__(self) -> Iterator[Trial]:
+        return iter(self._trials)
+
+    def __getitem__(self, index: int) -> Trial:
+        return next(iter(self.select([index])))
+
+    def column(self, name: str) -> Array:
+        return self.table[name].to_numpy()
+
+    def select(self, rows: Array | Sequence[int] | slice) -> "Corpus":
+        """The trials at these positions, or where this mask is true."""
+        return replace(self, table=self.table.iloc[rows].reset_index(drop=True))
+
+    def without_descriptions(self) -> "Corpus":
+        """The same scenes with nothing left of what people said."""
+        nothing = pd.Series([()] * len(self), dtype=object)
+        table = self.table.assign(description=nothing, text="", logical_form=nothing)
+        return replace(self, table=table)
+
+    def singular(self) -> "Corpus":
+        return self.select(self.column("targets") == 1)
+
+    def described(self) -> "Corpus":
+        return self.select(self.lengths() > 0)
+
+    def lengths(self) -> Array:
+        """The number of words in each description, counted as recorded."""
+        return np.fromiter(map(len, self.column("description")), int, len(self))
+
+    def domains(self) -> Iterator[tuple[str, Array, "Corpus"]]:
+        """Each domain's name, the positions of its trials, and those trials."""
+        codes, names = pd.factorize(self.column("domain"), sort=True)
+        for code, name in enumerate(names):
+            rows = np.flatnonzero(codes == code)
+            yield name, rows, self.select(rows)
+
+    def batches(self, most_objects: int = BATCH_OBJECTS) -> Iterator[Array]:
+        """Positions of trials of similar size, so that padding them at most doubles the work."""
+        sizes = self.column("objects")
+        size_class = np.ceil(np.log2(sizes))
+        for value in np.unique(size_class):
+            rows = np.flatnonzero(size_class == value)
+            step = max(1, most_objects // sizes[rows].max())
+            yield from (rows[start : start + step] for start in range(0, len(rows), step))
+
+    def codes(self, names: Sequence[str]) -> Array:
+        """Value numbers [attribute, object, trial], the target first; -1 for no value."""
+        first, sizes = self.column("first"), self.column("objects")
+        slot = np.arange(sizes.max(initial=1))[:, None]
+        present = slot < sizes
+        index = np.where(present, first + slot, 0)
+        codes = np.full((len(names), *index.shape), -1, dtype=np.int32)
+        for row, name in zip(codes, names):
+            if name in self.attributes:
+                np.copyto(row, self.attributes[name].codes[index], where=present)
+        return codes
+
+    def values(self, name: str) -> list[str]:
+        return self.attributes[name].categories.tolist() if name in self.attributes else []
+
+    def truth(self, words: Sequence[str]) -> Array:
+        """Whether each word is true of each object: [word, object, trial], the target first."""
+        shape = (len(words), self.column("objects").max(initial=1), len(self))
+        truth = np.zeros(shape, dtype=bool)
+        names = sorted({name_of(word) for word in words})
+        codes = dict(zip(names, self.codes(names)))
+        code_of = {name: {value: i for i, value in enumerate(self.values(name))} for name in names}
+        for row, word in zip(truth, words):
+            name, value, negated = split_word(word)
+            for candidate in code_of[name] if negated else code_of[name].keys() & {value}:
+                if fits(word, candidate):
+                    row |= codes[name] == code_of[name][candidate]
+        return truth
+
+    def target_words(self, names: Sequence[str]) -> Array:
+        """The target's `name:value` word for each [attribute, trial], or ""."""
+        words = np.empty((len(names), len(self)), dtype=object)
+        for row, name, codes in zip(words, names, self.codes(names)[:, 0]):
+            known = [make_word(name, value) for value in self.values(name)]
+            row[:] = np.array([*known, ""], dtype=object)[codes]
+        return words
+
+    @property
+    def synthetic(self) -> bool:
+        return any(trial.startswith(SYNTHETIC_PREFIX) for trial in self.column("trial"))
+
+    def digests(self) -> Array:
+        """A number per trial that changes with its content, but not with its objects' order."""
+        rows, trial = self._object_rows()
+        objects = (rows - self.column("first")[trial] < self.column("targets")[trial]).astype("u8")
+        for name, column in self.attributes.items():
+            words = _hash([make_word(name, value) for value in self.values(name)])
+            objects += np.append(words, np.uint64(0))[column.codes[rows]]
+        digests = np.zeros(len(self), dtype="u8")
+        np.add.at(digests, trial, pd.util.hash_array(objects))
+        said = [" ".join(words) for words in self.column("description")]
+        for labels in (said, *(self.column(label) for label in ("trial", *LABELS))):
+            digests = pd.util.hash_array(digests + _hash(labels))
+        return digests
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the singular trials, however they were stored."""
+        digests = np.sort(self.singular().digests()).astype("<u8")
+        return hashlib.sha256(digests.tobytes()).hexdigest()[:16]
+
+    def trial_frame(self) -> pd.DataFrame:
+        """A row per trial."""
+        columns = ["trial", *LABELS, "targets", "objects", "text", "description", "logical_form"]
+        return self.table[columns].copy()
+
+    def object_frame(self) -> pd.DataFrame:
+        """A row per object: its trial, whether it is a target, and a column per attribute."""
+        rows, trial = self._object_rows()
+        target = rows - self.column("first")[trial] < self.column("targets")[trial]
+        values = {name: column[rows] for name, column in self.attributes.items()}
+        return pd.DataFrame({"trial": self.column("trial")[trial], "target": target, **values})
+
+    def word_frame(self) -> pd.DataFrame:
+        """A row per word said, with its position in the description."""
+        words = self.described().table[["trial", "description"]].explode("description")
+        words.insert(1, "position", words.groupby(level=0).cumcount() + 1)
+        return words.rename(columns={"description": "word"}).reset_index(drop=True)
+
+    def require(self, what: str) -> "Corpus":
+        if not len(self):
+            raise PipelineError(f"{self.name}: no {what}")
+        return self
+
+    def _object_rows(self) -> tuple[Array, Array]:
+        """Where each object is stored, and the position of its trial."""
+        sizes = self.column("objects")
+        trial = np.repeat(np.arange(len(self)), sizes)
+        shift = self.column("first") - (np.cumsum(sizes) - sizes)
+        return np.arange(len(trial)) + shift[trial], trial
+
+    @cached_property
+    def _trials(self) -> list[Trial]:
+        rows, _ = self._object_rows()
+        entities: list[dict[str, str]] = [{} for _ in rows]
+        for name, column in self.attributes.items():
+            values = self.values(name)
+            for entity, code in zip(entities, column.codes[rows].tolist()):
+                if code >= 0:
+                    entity[name] = values[code]
+        trials, start = [], 0
+        fields = ("trial", "targets", "objects", "description", *LABELS, "text", "logical_form")
+        for name, targets, size, *rest in zip(*(self.column(f).tolist() for f in fields)):
+            scene = tuple(entities[start : start + size])
+            trials.append(Trial(name, scene[:targets], scene[targets:], *rest))
+            start += size
+        return trials
+
+
+def make_table(objects: Any, targets: Any, **labels: Any) -> pd.DataFrame:
+    """The `table` of a corpus whose objects are stored trial after trial."""
+    sizes = np.asarray(objects, dtype=int)
+    blank = {"text": [""] * len(sizes), "logical_form": [()] * len(sizes)}
+    table = pd.DataFrame({k: pd.Series(v, dtype=object) for k, v in (blank | labels).items()})
+    return table.assign(
+        objects=sizes, targets=np.asarray(targets, dtype=int), first=np.cumsum(sizes) - sizes
+    )
+
+
+def concatenate(parts: Sequence[Corpus]) -> Corpus:
+    """Freshly built corpora as one, in the order of their trials' names."""
+    table = pd.concat([part.table for part in parts], ignore_index=True)
+    table["first"] = table["objects"].cumsum() - table["objects"]
+    attributes = {}
+    for name in sorted({name for part in parts for name in part.attributes}):
+        values = pd.Index(sorted({value for part in parts for value in part.values(name)}))
+        codes = [
+            part.attributes[name].set_categories(values).codes
+            if name in part.attributes
+            else np.full(part.column("objects").sum(), -1, dtype=np.int8)
+            for part in parts
+        ]
+        attributes[name] = pd.Categorical.from_codes(np.concatenate(codes), values)
+    return Corpus(table.sort_values("trial", kind="stable", ignore_index=True), attributes)
+
+
+def _hash(texts: Any) -> Array:
+    return pd.util.hash_array(np.asarray(texts, dtype=object))

@@ -1,0 +1,78 @@
+"""One trial, and what its words mean."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+Entity = Mapping[str, str]
+Description = tuple[str, ...]
+
+NEGATION = "!"
+VOID_VALUES = frozenset({"other", "unknown"})  # annotators' placeholders, true of nothing
+DEFAULT_NOUN = "type"
+
+
+def make_word(name: str, value: str, negated: bool = False) -> str:
+    return f"{NEGATION * negated}{name}:{value}"
+
+
+def split_word(word: str) -> tuple[str, str, bool]:
+    """The attribute's name, its value, and whether the word negates it."""
+    name, _, value = word.removeprefix(NEGATION).partition(":")
+    return name, value, word.startswith(NEGATION)
+
+
+def name_of(word: str) -> str:
+    return split_word(word)[0]
+
+
+def distinct(words: Iterable[str]) -> Description:
+    """Each word once, in the order of first mention."""
+    return tuple(dict.fromkeys(words))
+
+
+def fits(word: str, value: str | None) -> bool:
+    """Whether `word` is true of an object that has `value` for the word's attribute."""
+    _, said, negated = split_word(word)
+    if value is None or value.lower() in VOID_VALUES or said.lower() in VOID_VALUES:
+        return False
+    return (value == said) != negated
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A scene and, if someone described its target, what they said."""
+
+    id: str
+    targets: tuple[Entity, ...]
+    distractors: tuple[Entity, ...]
+    description: Description = ()
+    """`name:value` words in the order of first mention, with repeats as recorded."""
+    domain: str = "all"
+    speaker: str = ""
+    scene: str = ""
+    condition: str = ""
+    text: str = ""
+    logical_form: tuple[Description, ...] = ()
+    """For a plural description: a disjunction of conjunctions of words."""
+
+    @property
+    def target(self) -> Entity:
+        return self.targets[0]
+
+    @property
+    def entities(self) -> tuple[Entity, ...]:
+        return self.targets + self.distractors
+
+    def true_words(self) -> Description:
+        """The words that are true of the target, in alphabetical order."""
+        words = {make_word(name, value): value for name, value in self.target.items()}
+        return tuple(sorted(word for word, value in words.items() if fits(word, value)))
+
+    def ruled_out(self, word: str) -> int:
+        """The distractors of which `word` is false, as one bit each."""
+        name = name_of(word)
+        return sum(
+            1 << index
+            for index, entity in enumerate(self.distractors)
+            if not fits(word, entity.get(name))
+        )
