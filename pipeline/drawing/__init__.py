@@ -1,0 +1,1 @@
+"""Drawing with matplotlib, without pyplot. Imported only when something is drawn."""

@@ -1,0 +1,65 @@
+"""Run the two-word experiment: the optimal utterances of the global and incremental speakers."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from pipeline import cli, corpus_cli
+from pipeline.errors import PipelineError
+from pipeline.experiments import printed
+from pipeline.experiments.explorer import explorer_input
+from pipeline.experiments.sensitivity import sensitivity
+from pipeline.experiments.two_word import Settings, two_word_experiment
+from pipeline.speakers.inventory import ORDERS
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = cli.make_parser("evaluate", __doc__, "--max-words 3 --order any --out three-words")
+    corpus_cli.add_corpus_options(parser)
+    add = parser.add_argument
+    add("--download", action="store_true", help="first fetch TUNA into corpus/")
+    add(
+        "--max-words",
+        type=lambda text: None if text == "any" else cli.whole_number(1)(text),
+        default=Settings.max_words,
+        metavar="N",
+        help="use descriptions of at most N words, or `any` (default: %(default)s)",
+    )
+    add("--order", choices=ORDERS, default=Settings.order, help="(default: %(default)s)")
+    for name in ("word_cost", "stop_cost", "alpha"):
+        option, default = "--" + name.replace("_", "-"), getattr(Settings, name)
+        add(option, type=float, default=default, metavar="X", help="(default: %(default)s)")
+    add("--sensitivity", action="store_true", help="also repeat it over a grid of settings")
+    return parser.parse_args(arguments)
+
+
+def main(arguments: Sequence[str]) -> None:
+    options = parse(arguments)
+    settings = Settings(**{name: getattr(options, name) for name in asdict(Settings())})
+    if options.download:
+        if options.corpus is not None:
+            raise PipelineError("--download and --corpus each name a corpus; give one")
+        from pipeline.download import fetch
+
+        fetch(corpus_cli.CORPUS_FOLDER)
+        options.corpus = str(corpus_cli.CORPUS_FOLDER)
+    with corpus_cli.start("evaluate", options) as job:
+        result = two_word_experiment(job.corpus, settings, options.jobs)
+        tables = {name: getattr(result, name) for name in ("summary", "lengths", "probabilities")}
+        if options.sensitivity:
+            tables["sensitivity"] = sensitivity(job.corpus, jobs=options.jobs)
+        explorer = json.dumps(explorer_input(result))
+        per_trial = {"optima.csv": result.optima, "explorer.json": explorer}
+        job.save(asdict(settings), result.counts, tables, per_trial)
+
+        corpus_cli.print_counts(result.counts)
+        if job.about_corpus["tuna"] and settings == Settings():
+            corpus_cli.print_table(printed.beside_two_word_optima(result.summary))
+            print(f"\nThe counts differ from the paper's. {printed.TWO_WORD_OPTIMA_REASON}")
+        else:
+            corpus_cli.print_table(result.summary)
+
+
+if __name__ == "__main__":
+    raise SystemExit(cli.run(main))

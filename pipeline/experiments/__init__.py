@@ -1,0 +1,1 @@
+"""Whole experiments. They return DataFrames, and print and write nothing."""

@@ -1,0 +1,24 @@
+"""Draw a results folder's figures again from its tables."""
+
+from collections.abc import Sequence
+
+from pipeline import cli, corpus_cli
+from pipeline.reporting.folder import open_results, update_files
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = cli.make_parser("figures", __doc__, "results")
+    corpus_cli.add_results_argument(parser)
+    options = parser.parse_args(arguments)
+    from pipeline.reporting.gallery import figure_files
+
+    results = open_results(options.folder)
+    synthetic = results.corpus["synthetic"]
+    with results.reading():
+        files = {run: figure_files(results.tables(run), synthetic) for run in results.runs}
+    update_files(results, files)
+    print(f"Drew {sum(map(len, files.values()))} figure files in {results.folder}")
+
+
+if __name__ == "__main__":
+    raise SystemExit(cli.run(main))

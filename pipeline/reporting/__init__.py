@@ -1,0 +1,1 @@
+"""Results folders, and the tables, figures and page made from them."""

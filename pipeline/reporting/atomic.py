@@ -1,0 +1,79 @@
+"""Replace files so that an interrupt, a kill or a full disk costs nothing that was there."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from pipeline.reporting.tables import write_csv
+
+Content = pd.DataFrame | str | bytes
+
+_WRITING, _READY = ".tuna-rsa-writing", ".tuna-rsa-ready"
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Keep other runs out of the folder, and finish any replacement that was cut short."""
+    if sys.platform == "win32":
+        _finish(folder)
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        _finish(folder)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def replace_files(folder: Path, new: Mapping[str, Content], old: Collection[str]) -> None:
+    """Within `exclusive`: swap the files named in `old` for `new`, all or nothing.
+
+    Nothing in the folder changes until every new file is on disk. From then on only renames are
+    left, and the next use of the folder completes them if this one does not.
+    """
+    staging = folder / _WRITING
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        for part in ("new", "old"):
+            (staging / part).mkdir(parents=True)
+        for name, content in new.items():
+            _write(staging / "new" / name, content)
+        _write(staging / "outgoing.json", json.dumps(list(old)))
+        staging.rename(folder / _READY)
+        _finish(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+        _finish(folder)
+
+
+def _write(path: Path, content: Content) -> None:
+    if isinstance(content, pd.DataFrame):
+        write_csv(content, path)
+    else:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
+
+
+def _finish(folder: Path) -> None:
+    ready = folder / _READY
+    if not ready.exists():
+        return
+    outgoing = ready / "outgoing.json"
+    if outgoing.exists():  # all old files leave before any new one arrives, so none ever mix
+        for name in set(json.loads(outgoing.read_bytes())) & set(os.listdir(folder)):
+            os.replace(folder / name, ready / "old" / name)
+        outgoing.unlink()
+    for path in list(ready.glob("new/*")):
+        os.replace(path, folder / path.name)
+    shutil.rmtree(ready)

@@ -1,0 +1,78 @@
+"""Which figure is drawn from which saved table."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pipeline.drawing.style import render
+from pipeline.reporting import model_figures, two_word_figures
+
+
+class Plate(NamedTuple):
+    name: str
+    table: str
+    draw: Callable[[pd.DataFrame, str], Figure]
+    title: str
+
+
+PLATES = (
+    Plate(
+        "two_word_optima",
+        "summary",
+        two_word_figures.optima_figure,
+        "Two-word optima of the global (GP) and incremental (IP) speakers",
+    ),
+    Plate(
+        "gp_against_ip",
+        "probabilities",
+        two_word_figures.probability_figure,
+        "Every true utterance (larger marks stand for several)",
+    ),
+    Plate(
+        "lengths",
+        "lengths",
+        two_word_figures.length_figure,
+        "Length of the optima and of people's descriptions",
+    ),
+    Plate(
+        "sensitivity",
+        "sensitivity",
+        two_word_figures.sensitivity_figure,
+        "Where IP's optima are longer than GP's",
+    ),
+    Plate(
+        "leaderboard",
+        "leaderboard",
+        model_figures.leaderboard_figure,
+        "Held-out Dice against people's descriptions, with 95% intervals",
+    ),
+    Plate(
+        "over_specification",
+        "leaderboard",
+        model_figures.over_specification_figure,
+        "Over-specified descriptions, with 95% intervals",
+    ),
+    Plate(
+        "predicted_against_observed",
+        "predicted",
+        model_figures.fit_figure,
+        "Fitted speakers: the share of each set of attributes, by what the scene needs",
+    ),
+)
+
+
+def draw(tables: Mapping[str, pd.DataFrame], synthetic: bool) -> Iterator[tuple[Plate, Figure]]:
+    label = "\nsynthetic data" if synthetic else ""
+    for plate in PLATES:
+        if plate.table in tables:
+            yield plate, plate.draw(tables[plate.table], plate.title + label)
+
+
+def figure_files(tables: Mapping[str, pd.DataFrame], synthetic: bool) -> dict[str, bytes]:
+    return {
+        f"{plate.name}.{kind}": render(figure, kind)
+        for plate, figure in draw(tables, synthetic)
+        for kind in ("png", "svg")
+    }

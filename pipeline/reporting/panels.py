@@ -1,0 +1,43 @@
+"""A figure with a panel for each domain."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import ceil
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pipeline.drawing.style import new_figure
+
+MOST_PANELS = 12
+
+
+@contextmanager
+def by_domain(
+    table: pd.DataFrame, title: str, width: float = 3.5, height: float = 3.0, across: int = 3
+) -> Iterator[tuple[Figure, list[tuple[Axes, pd.DataFrame]]]]:
+    """The figure, and each domain's axes with its rows of `table`."""
+    groups = list(table.groupby("domain"))
+    if len(groups) > MOST_PANELS:
+        title += f"\nThe first {MOST_PANELS} of {len(groups)} domains; the tables have all"
+        groups = groups[:MOST_PANELS]
+    columns = max(1, min(len(groups), across))
+    rows = max(1, ceil(len(groups) / columns))
+    with new_figure(max(6.0, width * columns), height * rows + 0.5) as figure:
+        figure.suptitle(title)
+        panels = []
+        for index, (domain, part) in enumerate(groups):
+            axes = figure.add_subplot(rows, columns, index + 1)
+            axes.set_title(str(domain), y=1)
+            panels.append((axes, part))
+        yield figure, panels
+
+
+def shared_legend(figure: Figure) -> None:
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles))
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)

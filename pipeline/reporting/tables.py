@@ -1,0 +1,78 @@
+"""DataFrames as CSV that is safe in a spreadsheet, and as Markdown or LaTeX."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import PipelineError
+from pipeline.text import escape_cell, unescape_cell
+
+TEXT_COLUMNS = (
+    *("domain", "condition", "trial", "model", "baseline", "source", "utterance", "description"),
+    *("attribute", "attributes", "parameter", "note", "fold", "feature"),
+)
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    safe = table.copy(deep=False)
+    for name, column in table.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            codes, values = pd.factorize(column)
+            escaped = [escape_cell(str(value)) for value in values.tolist()]
+            safe[name] = pd.Series(np.array([*escaped, ""], object)[codes], table.index, object)
+    header = [escape_cell(str(name)) for name in table]
+    # Excel needs the byte-order mark to show anything but ASCII.
+    plain = all(map(str.isascii, header)) and all(
+        "".join(column.tolist()).isascii() for _, column in safe.items() if column.dtype == object
+    )
+    safe.to_csv(
+        path,
+        header=header,
+        index=False,
+        float_format="%.12g",
+        lineterminator="\n",
+        encoding="utf-8" if plain else "utf-8-sig",
+    )
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """A table of results as it was before `write_csv`."""
+    try:
+        table = pd.read_csv(
+            path,
+            converters=dict.fromkeys(TEXT_COLUMNS, unescape_cell),
+            keep_default_na=False,
+            na_values=[""],
+        )
+    except (OSError, ValueError) as error:
+        raise PipelineError(f"{path}: unreadable ({error}); run its command again") from None
+    return table.fillna({name: "" for name in TEXT_COLUMNS if name in table})
+
+
+def markdown(table: pd.DataFrame) -> str:
+    def line(cells: list[str]) -> str:
+        return (
+            "| " + " | ".join(re.sub(r"([\\|*_`<$~]|\](?=\())", r"\\\1", c) for c in cells) + " |"
+        )
+
+    header, *rows = _cells(table)
+    return "\n".join([line(header), line(["---"] * len(header)), *map(line, rows)]) + "\n"
+
+
+def latex(table: pd.DataFrame) -> str:
+    def line(cells: list[str]) -> str:
+        escaped = (
+            re.sub(r"[\\~^&%$#_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), c) for c in cells
+        )
+        return " & ".join(escaped) + r" \\"
+
+    header, *rows = _cells(table)
+    body = [r"\toprule", line(header), r"\midrule", *map(line, rows), r"\bottomrule"]
+    return "\n".join([rf"\begin{{tabular}}{{{'l' * len(header)}}}", *body, r"\end{tabular}", ""])
+
+
+def _cells(table: pd.DataFrame) -> list[list[str]]:
+    return [list(map(str, table.columns)), *table.astype(str).to_numpy().tolist()]

@@ -1,0 +1,1 @@
+"""Things that describe a target, behind the one protocol in `protocol.py`."""
