@@ -96,7 +96,7 @@ class Job:
 def start(command: str, options: argparse.Namespace) -> Iterator[Job]:
     """Connect to any cluster, read the corpus and check the results folder."""
     with _cluster(options.scheduler):
-        source = _find_corpus(options.corpus)
+        source = find_corpus(options.corpus)
         corpus = sample_corpus() if source is None else read_corpus(source, options.jobs)
         about = corpus_record(corpus)
         out = options.out or _default_folder(about)
@@ -122,7 +122,7 @@ def print_table(table: pd.DataFrame) -> None:
     print("\n" + table.to_string(index=False, float_format="{:.3f}".format, na_rep=""))
 
 
-def _find_corpus(named: str | None) -> str | Path | None:
+def find_corpus(named: str | None) -> str | Path | None:
     if named is not None:
         return named
     if from_environment := os.environ.get("TUNA_CORPUS"):

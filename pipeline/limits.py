@@ -18,11 +18,18 @@ ATTRIBUTES = 100
 WORDS_PER_DESCRIPTION = 100
 LISTED_UTTERANCES = 200_000
 GAME_CELLS = 20_000_000
-SEARCH_STATES = 1_000_000
+SEARCH_CELLS = 20_000_000
+MINIMAL_SETS = 100_000
+TREE_STEPS = 20_000
+DRAWN_BRANCHES = 150
 FITTED_CELLS = 50_000_000
+
+
+class OverLimitError(PipelineError):
+    """The input is beyond one of these limits."""
 
 
 def check(amount: int, limit: int, what: str, mend: str) -> None:
     if amount > limit:
         shown = f"{amount:,}" if amount < 10**15 else f"10^{len(str(amount)) - 1} or more"
-        raise PipelineError(f"{what}: {shown}, over the limit of {limit:,}; {mend}")
+        raise OverLimitError(f"{what}: {shown}, over the limit of {limit:,}; {mend}")

@@ -56,6 +56,17 @@ def replace_files(folder: Path, new: Mapping[str, Content], old: Collection[str]
         _finish(folder)
 
 
+def replace_file(path: Path, content: Content) -> None:
+    """Write one file, which appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        _write(partial, content)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def _write(path: Path, content: Content) -> None:
     if isinstance(content, pd.DataFrame):
         write_csv(content, path)

@@ -47,18 +47,15 @@ def speaker_weights(
     return arithmetic.times(arithmetic.power(belief, alpha), per_option)
 
 
-def speaker(
-    evidence: Array, prior: Array | None, cost: Array, alpha: float, rows: slice = EVERY_REFERENT
-) -> Array:
-    """The log probability of each option, for a speaker who addresses `listener`."""
-    belief, total = listener_fraction(evidence, prior, rows, LOG)
+def log_speaker(belief: Array, total: Array, cost: Array, alpha: float) -> Array:
+    """The log probability of each option, from the logs of a `listener_fraction`."""
     return normalise(speaker_weights(belief, total, cost, alpha, LOG), 0, LOG)
 
 
-def with_dead_ends(log_speaker: Array) -> Array:
+def with_dead_ends(log_steps: Array) -> Array:
     """Make all next words equally likely for a referent of which none leads to the truth."""
-    stuck = np.isneginf(log_speaker).all(0)
-    return np.where(stuck, -np.log(len(log_speaker)), log_speaker)
+    stuck = np.isneginf(log_steps).all(0)
+    return np.where(stuck, -np.log(len(log_steps)), log_steps)
 
 
 def optimal(probability: Array) -> Array:

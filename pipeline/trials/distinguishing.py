@@ -15,7 +15,7 @@ def shortest_descriptions(trial: Trial) -> list[Description]:
     while all(level.values()):
         # Some word has to rule out the first distractor left, so only those words are tried.
         what = f"trial {trial.id!r}: sets of attributes to search"
-        limits.check(len(level), limits.SEARCH_STATES // 10, what, "use fewer attributes")
+        limits.check(len(level), limits.MINIMAL_SETS, what, "use fewer attributes")
         level = {
             words | {word}: left & ~excluded
             for words, left in level.items()

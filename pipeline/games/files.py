@@ -1,0 +1,101 @@
+"""Games from TOML files, whose keys are the arguments of the game's class."""
+
+import inspect
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pipeline import limits
+from pipeline.errors import PipelineError, some, unknown
+from pipeline.games.ambiguity import AmbiguityGame
+from pipeline.games.game import Game
+from pipeline.games.grammar_game import GrammarGame
+from pipeline.text import fold, not_unicode, open_text, tidy
+
+AnyGame = Game | GrammarGame | AmbiguityGame
+
+EXAMPLES = Path(__file__).parent / "examples"
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.toml"))
+
+
+def load_game(source: str | Path) -> AnyGame:
+    """The game in a TOML file, or the shipped example with this name."""
+    path = Path(source)
+    if not path.is_file():
+        if str(source) not in example_names():
+            raise PipelineError(f"{path}: no such file; the examples are {some(example_names())}")
+        path = EXAMPLES / f"{source}.toml"
+    limits.check(path.stat().st_size, limits.GAME_FILE_BYTES, f"{path}: bytes", "use the library")
+    try:
+        with open_text(path) as file:
+            text = file.read().replace("\u00a0", " ")
+        return _build(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
+    except UnicodeDecodeError:
+        raise not_unicode(path) from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PipelineError(f"{path}: {error}; write it as TOML, with text in quotes") from None
+    except PipelineError as error:
+        raise PipelineError(f"{path}: {error}") from None
+
+
+def _build(document: dict[str, Any]) -> AnyGame:
+    typed = {re.sub("[ -]", "_", fold(key)): value for key, value in document.items()}
+    if len(typed) < len(document):
+        raise PipelineError("a key stands twice in different spellings; keep one")
+    kind = _kind(typed)
+    parameters = inspect.signature(kind).parameters
+    referents = typed.get("referents")
+    for key in typed:
+        if key not in parameters:
+            raise unknown("key", key, parameters)
+    for key, parameter in parameters.items():
+        if isinstance(referents, dict) and key in referents:
+            raise PipelineError(f"{key} stands under [referents]; move it above the first [table]")
+        if key not in typed and parameter.default is parameter.empty:
+            raise PipelineError(f"the key {key!r} is missing; add it")
+    # One spelling for each word, as in a trial table: the commonest, else the lower-case one.
+    uses = Counter(
+        unit for value in typed.values() for text in _texts(value) for unit in text.split()
+    )
+    spelling = {fold(unit): unit for unit in sorted(uses, key=lambda unit: (uses[unit], unit))}
+    arguments = {key: _respelled(value, spelling) for key, value in typed.items()}
+    if isinstance(arguments.get("order"), str):
+        arguments["order"] = fold(arguments["order"])
+    return kind(**arguments)
+
+
+def _kind(typed: dict[str, Any]) -> type[AnyGame]:
+    if isinstance(typed.get("utterances"), dict):
+        return AmbiguityGame
+    referents = typed.get("referents")
+    by_attribute = isinstance(referents, dict) and any(
+        isinstance(r, dict) for r in referents.values()
+    )
+    return GrammarGame if by_attribute and "utterances" not in typed else Game
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _respelled(value: Any, spelling: dict[str, str]) -> Any:
+    if isinstance(value, str):
+        return tidy(" ".join(spelling[fold(unit)] for unit in value.split()))
+    if isinstance(value, list):
+        return [_respelled(item, spelling) for item in value]
+    if isinstance(value, dict):
+        table = {_respelled(k, spelling): _respelled(v, spelling) for k, v in value.items()}
+        if len(table) < len(value):
+            raise PipelineError(f"two of {some(value)} differ only in case or spacing; rename one")
+        return table
+    return value
