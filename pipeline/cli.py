@@ -40,6 +40,12 @@ def whole_number(least: int, most: int = 2**32) -> Callable[[str], int]:
     return convert
 
 
+def comma_separated(text: str) -> list[str]:
+    if not (names := [name.strip() for name in text.split(",") if name.strip()]):
+        raise argparse.ArgumentTypeError("give one name or more, with commas between")
+    return names
+
+
 def run(main: Callable[[Sequence[str]], int | None], arguments: Sequence[str] | None = None) -> int:
     """Run a command, and turn what its user can mend into one message and an exit code."""
     for stream in (sys.stdout, sys.stderr):

@@ -45,6 +45,22 @@ def add_corpus_options(parser: argparse.ArgumentParser, figures: bool = True) ->
         parser.add_argument("--no-figures", action="store_true", help="write the tables only")
 
 
+def add_fold_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--folds",
+        default="speaker",
+        metavar="HOW",
+        help="hold out by speaker (the default), scene or trial, or by a table of trial and fold",
+    )
+    parser.add_argument(
+        "--seed",
+        type=whole_number(0),
+        default=0,
+        metavar="N",
+        help="for folds and intervals (default: %(default)s)",
+    )
+
+
 def add_results_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folder",

@@ -22,6 +22,8 @@ SEARCH_CELLS = 20_000_000
 MINIMAL_SETS = 100_000
 TREE_STEPS = 20_000
 DRAWN_BRANCHES = 150
+FITTED_ATTRIBUTES = 62  # a set of them is one 64-bit number
+NORMALISED_ATTRIBUTES = 14  # beyond this the leaderboard has no likelihood for GP-grammar
 FITTED_CELLS = 50_000_000
 
 

@@ -26,3 +26,10 @@ VAN_DEEMTER_DICE = {
 def beside_two_word_optima(summary: pd.DataFrame) -> pd.DataFrame:
     keys = zip(summary["domain"], summary["model"])
     return summary.assign(printed_in_paper=[TWO_WORD_OPTIMA[key] for key in keys])
+
+
+def beside_van_deemter(leaderboard: pd.DataFrame) -> pd.DataFrame:
+    keys = zip(leaderboard["domain"], leaderboard["model"])
+    table = leaderboard[["domain", "model", "dice"]]
+    table = table.assign(printed_in_paper=[VAN_DEEMTER_DICE.get(key) for key in keys]).dropna()
+    return table.assign(difference=table["dice"] - table["printed_in_paper"])

@@ -58,7 +58,7 @@ PLATES = (
         "predicted_against_observed",
         "predicted",
         model_figures.fit_figure,
-        "Fitted speakers: the share of each set of attributes, by what the scene needs",
+        "Fitted speakers: how often each attribute, and each set of them, is said",
     ),
 )
 

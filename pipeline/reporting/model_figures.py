@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from pipeline.drawing.style import COLOURS, MARKERS, PALETTE
 from pipeline.reporting.panels import by_domain, shared_legend
+from pipeline.scoring.standings import HUMANS
 
-HUMANS = "humans"
 ADAPTIVE_LABEL = "has seen the same speaker's other descriptions"
 
 

@@ -1,6 +1,7 @@
 """DataFrames as CSV that is safe in a spreadsheet, and as Markdown or LaTeX."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,12 @@ TEXT_COLUMNS = (
     *("domain", "condition", "trial", "model", "baseline", "source", "utterance", "description"),
     *("attribute", "attributes", "parameter", "note", "fold", "feature"),
 )
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX = {
+    "†": r"\dag{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+}
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -52,26 +58,26 @@ def read_table(path: str | Path) -> pd.DataFrame:
     return table.fillna({name: "" for name in TEXT_COLUMNS if name in table})
 
 
-def markdown(table: pd.DataFrame) -> str:
+def markdown(table: pd.DataFrame, notes: Sequence[str] = ()) -> str:
     def line(cells: list[str]) -> str:
-        return (
-            "| " + " | ".join(re.sub(r"([\\|*_`<$~]|\](?=\())", r"\\\1", c) for c in cells) + " |"
-        )
+        escaped = (re.sub(r"[\\|*_`<$~]|\](?=\()", r"\\\g<0>", cell) for cell in cells)
+        return f"| {' | '.join(escaped)} |"
 
     header, *rows = _cells(table)
-    return "\n".join([line(header), line(["---"] * len(header)), *map(line, rows)]) + "\n"
+    lines = [line(header), line(["---"] * len(header)), *map(line, rows)]
+    return "\n\n".join(["\n".join(lines), *notes]) + "\n"
 
 
-def latex(table: pd.DataFrame) -> str:
-    def line(cells: list[str]) -> str:
-        escaped = (
-            re.sub(r"[\\~^&%$#_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), c) for c in cells
-        )
-        return " & ".join(escaped) + r" \\"
+def latex(table: pd.DataFrame, notes: Sequence[str] = ()) -> str:
+    """A `tabular` for the booktabs package, with the notes as paragraphs under it."""
 
-    header, *rows = _cells(table)
-    body = [r"\toprule", line(header), r"\midrule", *map(line, rows), r"\bottomrule"]
-    return "\n".join([rf"\begin{{tabular}}{{{'l' * len(header)}}}", *body, r"\end{tabular}", ""])
+    def escape(text: str) -> str:
+        return re.sub(r"[\\~^†&%$#_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), text)
+
+    header, *rows = (" & ".join(map(escape, cells)) + r" \\" for cells in _cells(table))
+    body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    lines = [rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}", *body, r"\end{tabular}"]
+    return "\n\n".join(["\n".join(lines), *map(escape, notes)]) + "\n"
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:

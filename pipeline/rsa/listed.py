@@ -67,7 +67,12 @@ class ListedSpeaker:
         return cls(inventory, tree, cost, alpha)
 
     def given_meaning(
-        self, meaning: Array, prior: Array | None, rows: slice, arithmetic: Arithmetic
+        self,
+        meaning: Array,
+        prior: Array | None,
+        rows: slice,
+        arithmetic: Arithmetic,
+        sayable: Array | None = None,
     ) -> Array:
         """Speaker probabilities [utterance, row, game] from meanings [utterance, referent, game].
 
@@ -76,6 +81,9 @@ class ListedSpeaker:
         """
         extensions = self.tree.sum_extensions(meaning, arithmetic)
         belief, total = agents.listener_fraction(extensions, prior, rows, arithmetic)
+        if sayable is not None:
+            open_nodes = self.tree.sum_extensions(sayable, PLAIN)  # a sum of Booleans is their "or"
+            belief = arithmetic.times(belief, arithmetic.lift(open_nodes))
         weights = agents.speaker_weights(belief, total, self.cost, self.alpha, arithmetic)
         return self.tree.chain(weights, arithmetic)[self.tree.leaf]
 
@@ -94,9 +102,15 @@ class ListedSpeaker:
             result[..., part] = arithmetic.numbers(weights)
         return result
 
-    def log_probabilities(self, word_meaning: Array, rows: slice = agents.EVERY_REFERENT) -> Array:
-        """The logarithm of `probabilities`, exact even where those underflow."""
-        return np.concatenate([w for _, w in self._chunks(word_meaning, None, rows, LOG)], axis=-1)
+    def log_probabilities(
+        self, word_meaning: Array, rows: slice = agents.EVERY_REFERENT, sayable: Array | None = None
+    ) -> Array:
+        """The logarithm of `probabilities`, exact even where those underflow.
+
+        `sayable` [utterance, row, game] narrows the speaker's choice, unknown to the listener.
+        """
+        chunks = self._chunks(word_meaning, None, rows, LOG, sayable)
+        return np.concatenate([weights for _, weights in chunks], axis=-1)
 
     def optima(self, word_meaning: Array) -> tuple[Array, Array, Array]:
         """The utterance, game and probability of each optimum for the games' first referents."""
@@ -111,7 +125,12 @@ class ListedSpeaker:
         return utterances, games, probabilities
 
     def _chunks(
-        self, word_meaning: Array, prior: Array | None, rows: slice, arithmetic: Arithmetic
+        self,
+        word_meaning: Array,
+        prior: Array | None,
+        rows: slice,
+        arithmetic: Arithmetic,
+        sayable: Array | None = None,
     ) -> Iterator[tuple[slice, Array]]:
         _, referents, games = word_meaning.shape
         counts = np.min_scalar_type(len(self.inventory) * referents)
@@ -123,7 +142,8 @@ class ListedSpeaker:
             words = arithmetic.lift(word_meaning[..., part].astype(dtype))
             weights = None if prior is None else arithmetic.lift(prior[:, part] / prior.max())
             meaning = self.inventory.meaning(words, arithmetic)
-            yield part, self.given_meaning(meaning, weights, rows, arithmetic)
+            allowed = None if sayable is None else sayable[..., part]
+            yield part, self.given_meaning(meaning, weights, rows, arithmetic, allowed)
 
     def _log_range(self, word_meaning: Array, prior: Array | None) -> float:
         """A bound on the log ratio of any two non-zero weights at one choice point."""

@@ -128,6 +128,11 @@ class Corpus:
                     row |= codes[name] == code_of[name][candidate]
         return truth
 
+    def target_attributes(self) -> list[str]:
+        """The attributes for which some target has a value."""
+        first = self.column("first")
+        return [name for name, own in self.attributes.items() if (own.codes[first] >= 0).any()]
+
     def target_words(self, names: Sequence[str]) -> Array:
         """The target's `name:value` word for each [attribute, trial], or ""."""
         words = np.empty((len(names), len(self)), dtype=object)

@@ -62,6 +62,15 @@ class Vocabulary:
         name = self._names.get(fold(name), spell_name(name))
         return make_word(name, self._known(name).get(fold(value), fold(value)), negated)
 
+    def one_word(self, typed: str) -> str:
+        """A single `name:value` or bare name, whatever spaces it holds."""
+        if ":" not in typed:
+            return self.name(typed)
+        name, value, negated = split_word(typed)
+        return self.word(
+            name if fold(name) == UNLISTED_ATTRIBUTE else self.name(name), value, negated
+        )
+
     def parse(self, text: str) -> Description:
         """Words from typed text. A bare attribute name stays bare: see `fill`."""
         if text.count('"') % 2:

@@ -1,0 +1,123 @@
+"""Cross-validated speakers, and other systems' predictions, scored against people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import PipelineError, some
+from pipeline.experiments.cross_validation import HeldOut, cross_validate
+from pipeline.experiments.subsets import select_subset
+from pipeline.scoring.folds import assign_folds
+from pipeline.scoring.intervals import speaker_numbers
+from pipeline.scoring.predictions import read_predictions
+from pipeline.scoring.scores import AGREEMENT, SCORES, Judge
+from pipeline.scoring.standings import HUMANS, Scored
+from pipeline.speakers.registry import Factory, built_in, resolve
+from pipeline.text import fold
+from pipeline.trials.corpus import Corpus
+from pipeline.trials.sheet import SheetSource
+from pipeline.trials.spelling import Vocabulary, typed_form
+from pipeline.trials.trial import DEFAULT_NOUN
+
+
+@dataclass(frozen=True)
+class LeaderboardResult:
+    leaderboard: pd.DataFrame
+    by_condition: pd.DataFrame
+    comparisons: pd.DataFrame
+    predictions: pd.DataFrame
+    counts: dict[str, int]
+
+
+def run_leaderboard(
+    corpus: Corpus,
+    models: str | Sequence[str] | Mapping[str, Factory] | None = None,
+    folds: SheetSource = "speaker",
+    seed: int = 0,
+    predictions: SheetSource | None = None,
+    subset: str | None = None,
+    noun: str | None = None,
+    preference: Sequence[str] = (),
+    decoding: str = "dice",
+    jobs: int | None = None,
+) -> LeaderboardResult:
+    """`models` are names, or {name: a class or function that makes a speaker}.
+
+    They default to every built-in speaker, or to none when `predictions` are given. `noun`
+    defaults to the attribute `type`, where there is one. A subset compares attribute names alone.
+    """
+    trials = corpus.singular() if subset is None else select_subset(corpus, subset)
+    described = trials.lengths() > 0
+    scored_trials = trials.described().require("described trial with a single target to score")
+    vocabulary = Vocabulary(corpus.attributes)
+    noun = DEFAULT_NOUN if noun is None else vocabulary.name(noun)
+    if models is None:
+        models = "default" if predictions is None else ()
+    if not isinstance(models, Mapping):
+        groups = built_in(noun, [vocabulary.name(name) for name in preference], decoding)
+        models = resolve(models.split(",") if isinstance(models, str) else models, groups)
+
+    given = {} if predictions is None else read_predictions(predictions, trials, corpus)
+    names = [fold(name) for name in (HUMANS, *models, *given)]
+    if clashes := sorted({name for name in names if names.count(name) > 1}):
+        raise PipelineError(f"two rows of the leaderboard would be {some(clashes)}; rename one")
+    if len(names) == 1:
+        raise PipelineError("no model to score; name at least one")
+    answers = {}
+    if models:
+        answers = cross_validate(models, trials, assign_folds(trials, folds, seed, corpus), jobs)
+    answers |= {name: HeldOut(said, np.full(len(trials), np.nan)) for name, said in given.items()}
+
+    scored = _score(answers, trials, noun, names_only=subset is not None, seed=seed)
+    by_domain = scored_trials.table.groupby("domain").indices
+    by_condition = scored_trials.table.groupby(["domain", "condition"]).indices
+    counts = {
+        "read": len(corpus),
+        "scored": int(described.sum()),
+        "predicted only, no description": int((~described).sum()),
+        "left out, plural": len(corpus) - len(corpus.singular()),
+        "left out, not in the subset": len(corpus.singular()) - len(trials),
+    }
+    return LeaderboardResult(
+        leaderboard=scored.grouped(scored.standings, by_domain, ["domain"]),
+        by_condition=scored.grouped(scored.standings, by_condition, ["domain", "condition"]),
+        comparisons=scored.grouped(scored.comparisons, by_domain, ["domain"]),
+        predictions=_prediction_table(answers, trials),
+        counts=counts,
+    )
+
+
+def _score(
+    answers: Mapping[str, HeldOut], trials: Corpus, noun: str, names_only: bool, seed: int
+) -> Scored:
+    rows = np.flatnonzero(trials.lengths() > 0)
+    scores = np.empty((len(rows), len(answers) + 1, len(SCORES)))
+    for own, row, trial in zip(scores, rows, trials.described()):
+        judge = Judge(trial, noun, names_only)
+        said = [answer.descriptions[row] for answer in answers.values()]
+        own[:] = [judge.score(ties) for ties in (*said, [trial.description])]
+    scores[:, -1, : len(AGREEMENT)] = np.nan  # people agree with themselves
+    likelihoods = [answer.log_probability[rows] for answer in answers.values()]
+    return Scored(
+        models=[*answers, HUMANS],
+        adaptive=[*(answer.adaptive for answer in answers.values()), False],
+        scores=scores,
+        log_probability=np.column_stack([*likelihoods, np.full(len(rows), np.nan)]),
+        speakers=speaker_numbers(trials.described()),
+        seed=seed,
+    )
+
+
+def _prediction_table(answers: Mapping[str, HeldOut], trials: Corpus) -> pd.DataFrame:
+    distinct = {words for a in answers.values() for ties in a.descriptions for words in ties}
+    typed = {words: typed_form(words) for words in {(), *distinct}}
+    labels = list(zip(trials.column("domain"), trials.column("trial")))
+    rows = [
+        (domain, model, trial, tie, typed[words])
+        for model, answer in answers.items()
+        for (domain, trial), ties in zip(labels, answer.descriptions)
+        for tie, words in enumerate(ties or [()], start=1)
+    ]
+    return pd.DataFrame(rows, columns=["domain", "model", "trial", "tie", "description"])

@@ -1,0 +1,1 @@
+"""Scores against human descriptions, folds and intervals."""

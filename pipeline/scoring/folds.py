@@ -1,0 +1,80 @@
+"""Which trials are held out together."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import PipelineError, refuse, some, unknown
+from pipeline.scoring.intervals import speaker_numbers
+from pipeline.text import fold
+from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.sheet import Sheet, SheetSource, read_sheet
+
+SCHEMES = ("speaker", "scene", "trial")
+FOLDS = 5
+
+
+def assign_folds(trials: Corpus, folds: SheetSource, seed: int, whole: Corpus) -> Array:
+    """A fold number per trial, from a scheme's name or a table of `trial` and `fold`.
+
+    `whole` is the corpus that `trials` came from; a table may name any trial of it.
+    """
+    if isinstance(folds, str) and folds.lower() in SCHEMES:
+        numbers = _deal(trials, folds.lower(), np.random.default_rng(seed))
+    elif isinstance(folds, str) and not Path(folds).exists() and not Path(folds).suffix:
+        raise unknown("kind of folds", folds, [*SCHEMES, "the path of a table"])
+    else:
+        numbers = _from_table(trials, read_sheet(folds, ("trial", "fold")), whole)
+    if len(np.unique(numbers[trials.lengths() > 0])) < 2:
+        raise PipelineError(
+            f"{trials.name}: these folds put every described trial together, so nothing is left "
+            "to train on; use --folds trial, or a table with two folds or more"
+        )
+    return numbers
+
+
+def match_trials(sheet: Sheet, trials: Corpus, whole: Corpus, problems: list[str]) -> Array:
+    """Each row's position in `trials`, or -1. A trial that `whole` lacks is a problem."""
+    known = {fold(name) for name in whole.column("trial")}
+    position = {fold(name): index for index, name in enumerate(trials.column("trial"))}
+    column = sheet.columns["trial"]
+    keys = [fold(name) for name in column.categories]
+    strange = np.array([*(key not in known for key in keys), False])[column.codes]
+    problems += sheet.blanks("trial")
+    problems += [
+        f"{sheet.place(row)}: unknown trial {column[row]!r}; remove it, or check --corpus"
+        for row in np.flatnonzero(strange)[:1000]
+    ]
+    return np.array([*(position.get(key, -1) for key in keys), -1])[column.codes]
+
+
+def _deal(trials: Corpus, scheme: str, rng: np.random.Generator) -> Array:
+    """Deal shuffled groups round the folds, a domain at a time so that each fold has them all."""
+    if scheme == "scene" and (trials.column("scene") == "").any():
+        raise PipelineError(f"{trials.name}: folds by scene need a `scene` for each trial; add it")
+    if scheme == "speaker":
+        groups = speaker_numbers(trials)
+    else:
+        groups = pd.factorize(trials.column(scheme), sort=True)[0]
+    first = np.unique(groups, return_index=True)[1]
+    domain = pd.factorize(trials.column("domain"), sort=True)[0][first]
+    undescribed = np.bincount(groups, trials.lengths()) == 0
+    order = np.lexsort((rng.random(len(first)), domain, undescribed))
+    return (np.argsort(order) % FOLDS)[groups]
+
+
+def _from_table(trials: Corpus, sheet: Sheet, whole: Corpus) -> Array:
+    problems = sheet.blanks("fold")
+    positions = match_trials(sheet, trials, whole, problems)
+    repeated = pd.Series(positions).duplicated().to_numpy() & (positions >= 0)
+    problems += [
+        f"{sheet.place(row)}: repeated trial {sheet.columns['trial'][row]!r}; keep one row"
+        for row in np.flatnonzero(repeated)
+    ]
+    numbers = np.full(len(trials), -1)
+    numbers[positions[positions >= 0]] = sheet.columns["fold"].codes[positions >= 0]
+    if len(lacking := trials.column("trial")[(numbers < 0) & (trials.lengths() > 0)]):
+        problems.insert(0, f"{sheet.name}: no fold for the trial {some(lacking)}; add a row each")
+    refuse(problems)
+    return numbers

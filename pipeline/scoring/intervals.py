@@ -1,0 +1,54 @@
+"""Bootstrap intervals that resample speakers, since one person's trials are not independent."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from pipeline.trials.corpus import Array, Corpus
+
+RESAMPLES = 2000
+BLOCK = 100
+
+
+def speaker_numbers(trials: Corpus) -> Array:
+    """A trial without a speaker counts as a speaker of its own."""
+    numbers, _ = pd.factorize(trials.column("speaker"), sort=True)
+    anonymous = trials.column("speaker") == ""
+    numbers[anonymous] = len(trials) + np.arange(anonymous.sum())
+    return np.unique(numbers, return_inverse=True)[1]
+
+
+def resampled_counts(speakers: int, resamples: int, rng: np.random.Generator) -> Array:
+    """[resample, speaker]: how often each is drawn."""
+    draws = rng.integers(speakers, size=(resamples, speakers))
+    return np.array([np.bincount(row, minlength=speakers) for row in draws], dtype=float)
+
+
+def percentiles(draws: Array) -> Array:
+    """The ends of the 95% interval of each column, ignoring undefined draws."""
+    if not np.isnan(draws).any():
+        return np.percentile(draws, [2.5, 97.5], axis=0)
+    with warnings.catch_warnings(action="ignore"):  # a column with no values has no interval
+        return np.nanpercentile(draws, [2.5, 97.5], axis=0)
+
+
+def mean_with_interval(values: Array, speakers: Array, seed: int) -> Array:
+    """[mean, low, high; column] of `values` [trial, column], where NaN is no value.
+
+    One speaker alone gives no interval.
+    """
+    order = np.argsort(speakers, kind="stable")
+    starts = np.flatnonzero(np.diff(speakers[order], prepend=-1))
+    known = ~np.isnan(values)
+    sums = np.add.reduceat(np.where(known, values, 0)[order], starts)
+    counts = np.add.reduceat(known[order].astype(float), starts)
+    result = np.full((3, values.shape[1]), np.nan)
+    rng, usable = np.random.default_rng(seed), (counts > 0).sum(0) > 1
+    blocks = (resampled_counts(len(starts), BLOCK, rng) for _ in range(RESAMPLES // BLOCK))
+    with np.errstate(invalid="ignore"):
+        result[0] = sums.sum(0) / counts.sum(0)
+        if usable.any():
+            sums, counts = sums[:, usable], counts[:, usable]
+            result[1:, usable] = percentiles(np.vstack([w @ sums / (w @ counts) for w in blocks]))
+    return result

@@ -1,0 +1,99 @@
+"""What the leaderboard asks of a speaker, and a base for those that learn a domain at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from pipeline.errors import PipelineError, some
+from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.trial import DEFAULT_NOUN, Description
+
+Ties = list[Description]
+Model = TypeVar("Model")
+
+
+class Speaker(Protocol):
+    """Two methods are required.
+
+    A speaker may also have `log_probability(trials, descriptions)`, giving for each trial the log
+    probability of saying that set of words, and `adaptive = True` if it uses what the same person
+    said in training.
+    """
+
+    def fit(self, trials: Corpus) -> object:
+        """Learn from described trials."""
+
+    def describe(self, trials: Corpus) -> Iterable[Any]:
+        """For each trial a description (text, or a list of words), or a list of tied ones."""
+
+
+class PerDomain(ABC, Generic[Model]):
+    """Keeps a model for each domain. A new domain gets the one that shares most attributes."""
+
+    def __init__(self, noun: str | None = DEFAULT_NOUN) -> None:
+        self.noun = noun
+        self.synthetic = False
+        self.models: dict[str, Model] = {}
+        self.attributes: dict[str, list[str]] = {}
+
+    def fit(self, trials: Corpus) -> "PerDomain[Model]":
+        self.models, self.attributes, self.synthetic = {}, {}, trials.synthetic
+        usable = trials.singular().described().require("described trial with a single target")
+        for domain, _, part in usable.domains():
+            self.models[domain], self.attributes[domain] = self._fit(part), part.target_attributes()
+        return self
+
+    def describe(self, trials: Corpus) -> list[Ties]:
+        return self._by_domain(trials, lambda model, part, _: self._describe(model, part))
+
+    @abstractmethod
+    def _fit(self, trials: Corpus) -> Model: ...
+
+    @abstractmethod
+    def _describe(self, model: Model, trials: Corpus) -> Iterable[Ties]: ...
+
+    def _batches(self, model: Model, trials: Corpus) -> Iterable[Array]:
+        return trials.batches(5_000)
+
+    def _by_domain(
+        self, trials: Corpus, work: Callable[[Model, Corpus, Array], Iterable[Any]]
+    ) -> list[Any]:
+        if (trials.column("targets") != 1).any():
+            raise PipelineError("speakers describe one target; pass `trials.singular()`")
+        results: list[Any] = [None] * len(trials)
+        for domain, rows, part in trials.domains():
+            model = self.models[self._nearest_domain(domain, part)]
+            for batch in self._batches(model, part):
+                for row, result in zip(rows[batch], work(model, part.select(batch), rows[batch])):
+                    results[row] = result
+        return results
+
+    def _nearest_domain(self, domain: str, trials: Corpus) -> str:
+        if not self.models:
+            raise PipelineError("this speaker has not been fitted; call `fit` first")
+        names = set(trials.target_attributes())
+        shared = {known: len(names & set(self.attributes[known])) for known in self.models}
+        nearest = domain if domain in shared else max(shared, key=shared.__getitem__)
+        if names and not shared[nearest]:
+            raise PipelineError(
+                f"the domain {domain!r} has none of the attributes that the speaker was fitted on "
+                f"({some(self.attributes[nearest])}); fit it on trials of this domain"
+            )
+        return nearest
+
+
+class Probabilistic(PerDomain[Model]):
+    def log_probability(self, trials: Corpus, descriptions: Sequence[Description]) -> Array:
+        """Of each trial's set of words, in whatever order; NaN if it is too costly to compute."""
+
+        def work(model: Model, part: Corpus, rows: Array) -> Array:
+            return self._log_probability(model, part, [descriptions[row] for row in rows])
+
+        return np.array(self._by_domain(trials, work), dtype=float)
+
+    @abstractmethod
+    def _log_probability(
+        self, model: Model, trials: Corpus, descriptions: Sequence[Description]
+    ) -> Array: ...

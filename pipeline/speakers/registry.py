@@ -1,0 +1,71 @@
+"""Speakers by name."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import import_module
+
+from pipeline.errors import PipelineError, unknown
+from pipeline.speakers.classic import FullBrevity, Greedy, IncrementalAlgorithm, MostFrequent
+from pipeline.speakers.fitted import FittedSpeaker
+from pipeline.speakers.inventory import MODELS
+from pipeline.speakers.learned import LearnedSpeaker
+from pipeline.speakers.protocol import Speaker
+from pipeline.speakers.rational import AttestedSpeaker, GrammarSpeaker
+
+Factory = Callable[[], Speaker]
+
+
+def built_in(
+    noun: str | None, preference: Sequence[str] = (), decoding: str = "dice"
+) -> dict[str, dict[str, Factory]]:
+    """Each group's speakers. `decoding` is that of the learned ones."""
+    basic: dict[str, Factory] = {
+        model + utterances + meaning: partial(kind, model, bool(meaning), noun=noun)
+        for utterances, kind in (("", AttestedSpeaker), ("-grammar", GrammarSpeaker))
+        for meaning in ("", "-graded")
+        for model in MODELS
+    }
+    basic |= {
+        "full-brevity": partial(FullBrevity, noun),
+        "greedy": partial(Greedy, noun, preference),
+        "incremental-algorithm": partial(IncrementalAlgorithm, noun, preference),
+        "most-frequent": MostFrequent,
+    }
+    fitted: dict[str, Factory] = {f"{m}-fitted": partial(FittedSpeaker, m) for m in MODELS}
+    learned, ablations = {}, {}
+    for name, incremental in (("learned", False), ("learned-incremental", True)):
+        speaker = partial(LearnedSpeaker, incremental, decoding=decoding)
+        learned |= {name: speaker, f"{name}-adaptive": partial(speaker, adaptive=True)}
+        ablations |= {name: speaker, f"{name}-literal": partial(speaker, pragmatic=False)}
+    return {"basic": basic, "default": {**basic, **fitted, **learned}, "ablation": {**ablations}}
+
+
+def resolve(names: Sequence[str], groups: dict[str, dict[str, Factory]]) -> dict[str, Factory]:
+    """Speakers from their names, the names of groups, and `module:Class`."""
+    choices = {n: {n: factory} for group in groups.values() for n, factory in group.items()}
+    choices |= groups
+    spelled = {name.lower(): name for name in choices}
+    chosen: dict[str, Factory] = {}
+    for name in map(str.strip, names):
+        if ":" in name:
+            chosen[name] = _imported(name)
+        elif name.lower() in spelled:
+            chosen |= choices[spelled[name.lower()]]
+        else:
+            raise unknown("model", name, choices)
+    return chosen
+
+
+def _imported(name: str) -> Factory:
+    module, _, attribute = name.partition(":")
+    if os.getcwd() not in sys.path:  # `tuna-rsa` starts without it, unlike `python -m`
+        sys.path.append(os.getcwd())
+    try:
+        return getattr(import_module(module.removesuffix(".py")), attribute)
+    except Exception as error:  # the user's module may raise anything
+        raise PipelineError(
+            f"{name}: cannot be loaded ({type(error).__name__}: {error}); "
+            "write module:Class, for a module in this folder or an installed one"
+        ) from None

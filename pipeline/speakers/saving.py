@@ -1,0 +1,66 @@
+"""Fitted and learned speakers as readable JSON."""
+
+import inspect
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pipeline import limits
+from pipeline.errors import PipelineError
+from pipeline.speakers.fitted import Estimates, FittedSpeaker
+from pipeline.speakers.learned import LearnedSpeaker, Weights
+from pipeline.text import open_text
+
+FORMAT = "tuna-rsa model"
+FORMAT_VERSION = 1
+KINDS: dict[str, Any] = {"fitted": (FittedSpeaker, Estimates), "learned": (LearnedSpeaker, Weights)}
+
+Savable = FittedSpeaker | LearnedSpeaker
+
+
+def model_json(speaker: Savable) -> str:
+    if not isinstance(speaker, Savable) or not speaker.models:
+        raise PipelineError("only a FittedSpeaker or LearnedSpeaker is saved, after its `fit`")
+    document = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "kind": "fitted" if isinstance(speaker, FittedSpeaker) else "learned",
+        "synthetic": speaker.synthetic,
+        "settings": {n: getattr(speaker, n) for n in inspect.signature(type(speaker)).parameters},
+        "attributes": speaker.attributes,
+        "domains": {domain: asdict(model) for domain, model in speaker.models.items()},
+    }
+    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+
+
+def load_model(path: str | Path) -> Savable:
+    path = Path(path)
+    if not path.is_file():
+        raise PipelineError(f"{path}: no such file; check the path")
+    limits.check(path.stat().st_size, limits.MODEL_FILE_BYTES, f"{path}: bytes", "check the path")
+    try:
+        with open_text(path) as file:
+            document = json.load(file, parse_constant=_no_constant)
+        if document["format"] != FORMAT:
+            raise ValueError("another program's format")
+        if document["format_version"] <= FORMAT_VERSION:
+            return _speaker(document)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise PipelineError(f"{path}: not a whole model ({error!r}); fit it again") from None
+    raise PipelineError(f"{path}: written by a later release; upgrade tuna-rsa")
+
+
+def _speaker(document: dict[str, Any]) -> Savable:
+    speaker_class, model_class = KINDS[document["kind"]]
+    speaker = speaker_class(**document["settings"])
+    speaker.synthetic = document["synthetic"]
+    for domain, fields in document["domains"].items():
+        speaker.models[domain] = model = model_class(**fields)
+        speaker.attributes[domain] = list(document["attributes"][domain])
+        model.check()
+    return speaker
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a number")
