@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from pipeline.trials.corpus import Corpus
-from pipeline.trials.trial import distinct, name_of
+from pipeline.trials.trial import VOID_VALUES, distinct, name_of, split_word
 
 
 def said_names(trials: Corpus) -> Counter[tuple[str, ...]]:
@@ -36,3 +36,15 @@ def spoken_order(trials: Corpus) -> list[str]:
     counts = mentions(trials)
     said = [name for name in trials.target_attributes() if counts[name]]
     return sorted(said, key=lambda name: (lateness[name] / counts[name], name))
+
+
+def placeholders(trials: Corpus, rarest: int) -> list[str]:
+    """Words such as `type:other` ("the one") that people often say in place of a true value."""
+    counts = Counter(
+        word
+        for trial in trials
+        for word in set(trial.description)
+        if (value := split_word(word)[1]) in VOID_VALUES
+        and trial.target.get(name_of(word)) != value
+    )
+    return sorted(word for word, count in counts.items() if count >= rarest)

@@ -78,7 +78,7 @@ class LearnedSpeaker(Probabilistic[Weights]):
         return table if self.adaptive else table.drop(columns="known_speaker")
 
     def _fit(self, trials: Corpus) -> Weights:
-        names = habits.spoken_order(trials)
+        names = habits.spoken_order(trials) + habits.placeholders(trials, RAREST_CUE)
         scenes = Scenes.of(trials, names)
         said = scenes.mentioned(trials.column("description"))[0]
         if not said.any():

@@ -9,7 +9,7 @@ from pipeline.speakers.attribute_sets import AttributeSets, minimise
 from pipeline.speakers.features import Features
 from pipeline.trials.corpus import Array
 
-PENALTIES = (9.0, 3.0, 1.0, 0.3)
+PENALTIES = (27.0, 9.0, 3.0, 1.0, 0.3)
 INNER_FOLDS = 3
 FEWEST_FOR_CHOOSING = 30
 SHARED_SCALE = 3.0  # a weight that serves every attribute is better determined: penalise it less
@@ -52,27 +52,35 @@ class LogLinear:
     def train(self, said: Array) -> tuple[dict[str, float], float]:
         """Weights by name, and the penalty chosen, given each trial's set number or -1."""
         rows = np.flatnonzero(said >= 0)
-        penalty, vector = PENALTIES[2], np.zeros(len(self.labels))
+        penalty, vector = PENALTIES[-2], np.zeros(len(self.labels))
         if len(rows) >= FEWEST_FOR_CHOOSING:
             penalty, vector = self._choose_penalty(said, rows)
         vector = self._fit(said, rows, penalty, vector, tolerance=1e-7)
         return dict(zip(self.labels, (vector * self.scale).tolist())), penalty
 
     def _choose_penalty(self, said: Array, rows: Array) -> tuple[float, Array]:
-        """Weaken the penalty for as long as the inner held-out likelihood rises."""
+        """The strongest penalty whose inner held-out likelihood is within a standard error of the
+        best. That usual rule trades a little likelihood for predictions that vary less.
+        """
         fold = np.random.default_rng(0).permutation(len(rows)) % INNER_FOLDS
         vectors = [np.zeros(len(self.labels))] * INNER_FOLDS
-        best = -np.inf, PENALTIES[0], vectors[0]
+        means, errors, starts = [], [], []
         for penalty in PENALTIES:
-            held_out = 0.0
+            held_out = np.empty(len(rows))
             for index in range(INNER_FOLDS):
                 vectors[index] = self._fit(said, rows[fold != index], penalty, vectors[index], 1e-4)
                 tested = rows[fold == index]
-                held_out += self.log_probabilities(vectors[index])[said[tested], tested].sum()
-            if held_out < best[0]:
+                held_out[fold == index] = self.log_probabilities(vectors[index])[
+                    said[tested], tested
+                ]
+            means.append(held_out.mean())
+            errors.append(held_out.std() / np.sqrt(len(rows)))
+            starts.append(np.mean(vectors, axis=0))
+            if means[-1] < max(means):
                 break
-            best = held_out, penalty, np.mean(vectors, axis=0)
-        return best[1:]
+        best = np.argmax(means)
+        chosen = np.argmax(np.array(means) >= means[best] - errors[best])
+        return PENALTIES[chosen], starts[chosen]
 
     def _fit(
         self, said: Array, rows: Array, penalty: float, start: Array, tolerance: float

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.trials.corpus import Array, Corpus
-from pipeline.trials.trial import Description, fits, make_word
+from pipeline.trials.trial import Description, fits, make_word, name_of
 
 
 class Scenes(NamedTuple):
@@ -16,12 +16,17 @@ class Scenes(NamedTuple):
 
     @classmethod
     def of(cls, trials: Corpus, names: Sequence[str]) -> "Scenes":
+        """A name that is a whole word, such as `type:other`, can be said of any target."""
         codes = trials.codes(names)
         for row, name in zip(codes, names):
             real = [fits(make_word(name, value), value) for value in trials.values(name)]
             row[~np.array([*real, False])[row]] = -1
         present = np.arange(codes.shape[1])[:, None] < trials.column("objects")
-        return cls(trials.target_words(names), codes, present)
+        words = trials.target_words(names)
+        for row, name in zip(words, names):
+            if ":" in name:
+                row[trials.target_words([name_of(name)])[0] != name] = name
+        return cls(words, codes, present)
 
     @property
     def true(self) -> Array:
