@@ -23,7 +23,7 @@ def arrays(games):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_a_ragged_batch_agrees_with_the_oracle(seed, monkeypatch):
-    monkeypatch.setattr(listed, "CHUNK_BYTES", 600)
+    monkeypatch.setattr(listed, "CHUNK_CELLS", 100)
     rng = random.Random(seed)
     first = random_game(rng)
     scenes = [random_game(rng) for _ in range(4)]

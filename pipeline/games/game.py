@@ -130,7 +130,7 @@ class Game(WordByWord):
         speaker = build(self._inventory, self._step_costs, self.alpha)
         evidence = self._log_meaning
         for _ in range(int(depth)):  # a pragmatic listener takes a speaker in place of meanings
-            evidence = speaker.given_meaning(evidence, self._log_prior, agents.EVERY_REFERENT, LOG)
+            evidence = speaker.log_given_meaning(evidence, self._log_prior)
         return evidence
 
     def _speaker_table(self, log_speaker: Array) -> pd.DataFrame:

@@ -36,7 +36,12 @@ def listener_fraction(
 
 
 def speaker_weights(
-    belief: Array, total: Array, cost: Array, alpha: float, arithmetic: Arithmetic
+    belief: Array,
+    total: Array,
+    cost: Array,
+    alpha: float,
+    arithmetic: Arithmetic,
+    out: Array | None = None,
 ) -> Array:
     """exp(alpha * (log L - cost)) for the listener L = belief / total (equations 2, 5).
 
@@ -44,7 +49,7 @@ def speaker_weights(
     """
     thrift = arithmetic.exp(alpha * (cost.min() - cost))[:, None, None]
     per_option = arithmetic.over(thrift, arithmetic.power(total, alpha))
-    return arithmetic.times(arithmetic.power(belief, alpha), per_option)
+    return arithmetic.times(arithmetic.power(belief, alpha), per_option, out)
 
 
 def log_speaker(belief: Array, total: Array, cost: Array, alpha: float) -> Array:

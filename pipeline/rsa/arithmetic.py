@@ -18,6 +18,8 @@ WIDEST_PLAIN_RANGE = 300.0
 class Plain:
     """Weights as they are. Truth values and counts stay in narrow integer types."""
 
+    one = np.ones(1)
+
     def lift(self, numbers: Array) -> Array:
         return numbers
 
@@ -28,10 +30,13 @@ class Plain:
         return weights
 
     def times(self, left: Array, right: Array, out: Array | None = None) -> Array:
+        if out is not None and left.dtype != out.dtype:
+            out[:] = left  # faster than casting inside the multiplication
+            left = out
         return np.multiply(left, right, out=out)
 
     def over(self, top: Array, bottom: Array) -> Array:
-        return top / np.maximum(bottom, 1e-300 if bottom.dtype.kind == "f" else 1)
+        return top / (bottom + 1e-300)  # too little to change any divisor but 0
 
     def total(self, weights: Array, axis: int) -> Array:
         return np.add.reduce(weights, axis, dtype=weights.dtype, keepdims=True)
@@ -49,6 +54,8 @@ class Plain:
 
 class Logarithmic:
     """Weights as their natural logarithms."""
+
+    one = np.zeros(1)
 
     def lift(self, numbers: Array) -> Array:
         with np.errstate(divide="ignore"):

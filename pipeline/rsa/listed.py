@@ -1,6 +1,7 @@
 """The global and incremental speakers over one list of utterances, for many games at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,8 @@ from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, PLAIN, Arithmetic, Array, fastest_safe
 from pipeline.rsa.tree import STOP, Tree
 
-CHUNK_BYTES = 2**21  # working arrays of this size stay in the processor's cache
+CHUNK_CELLS = 2**19  # working arrays of this size stay in the processor's cache
+BUFFER_SIZE = 256  # numpy copies rows shorter than its buffer, which costs more than the sums
 
 
 class Inventory:
@@ -66,15 +68,97 @@ class ListedSpeaker:
         cost = step_costs[inventory.starts[tree.example] + tree.position]
         return cls(inventory, tree, cost, alpha)
 
-    def given_meaning(
+    def log_given_meaning(self, log_meaning: Array, log_prior: Array) -> Array:
+        """Log probabilities from whole utterances' meanings, both [utterance, referent, game]."""
+        reached = self._reach(log_meaning, log_prior, agents.EVERY_REFERENT, LOG)
+        return reached[self.tree.leaf]
+
+    def probabilities(
+        self,
+        word_meaning: Array,
+        prior: Array | None = None,
+        rows: slice = agents.EVERY_REFERENT,
+        threads: int = 1,
+    ) -> Array:
+        """Speaker probabilities [utterance, row, game] for the referents in `rows`.
+
+        `word_meaning` is [word, referent, game], Boolean or graded, and `prior` is
+        [referent, game]. A game with fewer referents is padded with ones that no word fits.
+        """
+        arithmetic = fastest_safe(self._log_range(word_meaning, prior))
+        return arithmetic.numbers(self._solve(word_meaning, prior, rows, arithmetic, None, threads))
+
+    def log_probabilities(
+        self, word_meaning: Array, rows: slice = agents.EVERY_REFERENT, sayable: Array | None = None
+    ) -> Array:
+        """The logarithm of `probabilities`, exact even where those underflow.
+
+        `sayable` [utterance, row, game] narrows the speaker's choice, unknown to the listener.
+        """
+        return self._solve(word_meaning, None, rows, LOG, sayable, threads=1)
+
+    def optima(self, word_meaning: Array) -> tuple[Array, Array, Array]:
+        """The utterance, game and probability of each optimum for the games' first referents."""
+        found = []
+        for part in _parts(word_meaning.shape[-1], CHUNK_CELLS // len(self.inventory)):
+            probability = self.probabilities(word_meaning[..., part], rows=agents.FIRST_REFERENT)
+            best = np.flatnonzero(agents.optimal(probability))
+            utterance, game = np.divmod(best, probability.shape[-1])
+            found.append((utterance, game + part.start, probability.ravel()[best]))
+        utterances, games, probabilities = map(np.concatenate, zip(*found))
+        return utterances, games, probabilities
+
+    def _solve(
+        self,
+        word_meaning: Array,
+        prior: Array | None,
+        rows: slice,
+        arithmetic: Arithmetic,
+        sayable: Array | None,
+        threads: int,
+    ) -> Array:
+        _, referents, games = word_meaning.shape
+        counts = np.min_scalar_type(len(self.inventory) * referents)
+        dtype = counts if word_meaning.dtype == bool else np.dtype(float)
+        result = np.empty((len(self.inventory), len(range(referents)[rows]), games))
+        per_game = len(self.cost) * (result.shape[1] + referents * dtype.itemsize / 8)
+        top_prior = 1 if prior is None else prior.max()
+        parts = _parts(games, int(CHUNK_CELLS / per_game))
+
+        def solve(share: list[slice]) -> None:
+            # Reused, since the system would map a fresh array of this size page by page.
+            scratch = np.empty((len(self.cost), result.shape[1], parts[0].stop))
+            with np.errstate():  # restores the buffer size
+                np.setbufsize(BUFFER_SIZE)
+                for part in share:
+                    words = arithmetic.lift(word_meaning[..., part].astype(dtype))
+                    meaning = self.inventory.meaning(words, arithmetic)
+                    weights = None if prior is None else arithmetic.lift(prior[:, part] / top_prior)
+                    allowed = None if sayable is None else sayable[..., part]
+                    out = result[..., part]
+                    work = out if self.tree.is_flat else scratch[..., : out.shape[-1]]
+                    self._reach(meaning, weights, rows, arithmetic, allowed, work)
+                    if work is not out:
+                        self.tree.copy_leaves(work, out)
+
+        if threads == 1 or len(parts) <= threads:
+            solve(parts)
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                shares = _parts(len(parts), -(-len(parts) // threads))
+                list(pool.map(solve, (parts[share] for share in shares)))
+        return result
+
+    def _reach(
         self,
         meaning: Array,
         prior: Array | None,
         rows: slice,
         arithmetic: Arithmetic,
         sayable: Array | None = None,
+        out: Array | None = None,
     ) -> Array:
-        """Speaker probabilities [utterance, row, game] from meanings [utterance, referent, game].
+        """The probability of reaching each [node, row, game].
 
         A prefix's meaning is divided by its number of extensions, but that is the same for all
         referents and cancels in the listener. A dead end is only reached with probability 0.
@@ -84,66 +168,8 @@ class ListedSpeaker:
         if sayable is not None:
             open_nodes = self.tree.sum_extensions(sayable, PLAIN)  # a sum of Booleans is their "or"
             belief = arithmetic.times(belief, arithmetic.lift(open_nodes))
-        weights = agents.speaker_weights(belief, total, self.cost, self.alpha, arithmetic)
-        return self.tree.chain(weights, arithmetic)[self.tree.leaf]
-
-    def probabilities(
-        self, word_meaning: Array, prior: Array | None = None, rows: slice = agents.EVERY_REFERENT
-    ) -> Array:
-        """Speaker probabilities [utterance, row, game] for the referents in `rows`.
-
-        `word_meaning` is [word, referent, game], Boolean or graded, and `prior` is
-        [referent, game]. A game with fewer referents is padded with ones that no word fits.
-        """
-        arithmetic = fastest_safe(self._log_range(word_meaning, prior))
-        _, referents, games = word_meaning.shape
-        result = np.empty((len(self.inventory), len(range(referents)[rows]), games))
-        for part, weights in self._chunks(word_meaning, prior, rows, arithmetic):
-            result[..., part] = arithmetic.numbers(weights)
-        return result
-
-    def log_probabilities(
-        self, word_meaning: Array, rows: slice = agents.EVERY_REFERENT, sayable: Array | None = None
-    ) -> Array:
-        """The logarithm of `probabilities`, exact even where those underflow.
-
-        `sayable` [utterance, row, game] narrows the speaker's choice, unknown to the listener.
-        """
-        chunks = self._chunks(word_meaning, None, rows, LOG, sayable)
-        return np.concatenate([weights for _, weights in chunks], axis=-1)
-
-    def optima(self, word_meaning: Array) -> tuple[Array, Array, Array]:
-        """The utterance, game and probability of each optimum for the games' first referents."""
-        found = []
-        arithmetic = fastest_safe(self._log_range(word_meaning, None))
-        for part, weights in self._chunks(word_meaning, None, agents.FIRST_REFERENT, arithmetic):
-            probability = arithmetic.numbers(weights)
-            best = np.flatnonzero(agents.optimal(probability))
-            utterance, game = np.divmod(best, probability.shape[-1])
-            found.append((utterance, game + part.start, probability.ravel()[best]))
-        utterances, games, probabilities = map(np.concatenate, zip(*found))
-        return utterances, games, probabilities
-
-    def _chunks(
-        self,
-        word_meaning: Array,
-        prior: Array | None,
-        rows: slice,
-        arithmetic: Arithmetic,
-        sayable: Array | None = None,
-    ) -> Iterator[tuple[slice, Array]]:
-        _, referents, games = word_meaning.shape
-        counts = np.min_scalar_type(len(self.inventory) * referents)
-        dtype = counts if word_meaning.dtype == bool else np.dtype(float)
-        cell_bytes = referents * dtype.itemsize + 8 * len(range(referents)[rows])
-        size = max(1, CHUNK_BYTES // (len(self.cost) * cell_bytes))
-        for start in range(0, games, size):
-            part = slice(start, start + size)
-            words = arithmetic.lift(word_meaning[..., part].astype(dtype))
-            weights = None if prior is None else arithmetic.lift(prior[:, part] / prior.max())
-            meaning = self.inventory.meaning(words, arithmetic)
-            allowed = None if sayable is None else sayable[..., part]
-            yield part, self.given_meaning(meaning, weights, rows, arithmetic, allowed)
+        weights = agents.speaker_weights(belief, total, self.cost, self.alpha, arithmetic, out)
+        return self.tree.chain(weights, arithmetic)
 
     def _log_range(self, word_meaning: Array, prior: Array | None) -> float:
         """A bound on the log ratio of any two non-zero weights at one choice point."""
@@ -153,6 +179,12 @@ class ListedSpeaker:
         if prior is not None:
             listener += _faintest(prior / prior.max())
         return max(listener, self.alpha * (listener + np.ptp(self.cost)))
+
+
+def _parts(games: int, most: int) -> list[slice]:
+    """Slices of nearly one size."""
+    size = -(-games // -(-games // max(most, 1))) if games else 1
+    return [slice(start, start + size) for start in range(0, max(games, 1), size)]
 
 
 def _faintest(weights: Array) -> float:

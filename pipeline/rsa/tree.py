@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -69,15 +70,32 @@ class Tree:
         parent_of, example, position_of = np.array(nodes).T
         return cls(tuple(blocks), parent_of, example, position_of, leaf)
 
+    @property
+    def is_flat(self) -> bool:
+        """With a single choice, the nodes are the utterances, in their order."""
+        return len(self.blocks) == 1
+
     def sum_extensions(self, values: Array, arithmetic: Arithmetic) -> Array:
         """[utterance, ...] to [node, ...]: the total over the utterances through each node."""
-        if len(self.blocks) == 1:  # the nodes are the utterances, in their order
+        if self.is_flat:
             return values
         totals = np.empty((len(self.parent), *values.shape[1:]), values.dtype)
         totals[self.leaf] = values
         for block in self.blocks[:0:-1]:
             totals[block.parents] = arithmetic.total(block.options(totals), 1)[:, 0]
         return totals
+
+    def copy_leaves(self, values: Array, out: Array) -> None:
+        """`out[:] = values[self.leaf]`, without an array in between."""
+        for utterances, nodes in self._leaf_runs:
+            out[utterances] = values[nodes]
+
+    @cached_property
+    def _leaf_runs(self) -> list[tuple[slice, slice]]:
+        leaf = np.arange(len(self.parent))[self.leaf]
+        starts = np.flatnonzero(np.diff(leaf, prepend=-2) != 1).tolist()
+        ends = [*starts[1:], len(leaf)]
+        return [(slice(a, b), slice(leaf[a], leaf[a] + b - a)) for a, b in zip(starts, ends)]
 
     def chain(self, weights: Array, arithmetic: Arithmetic) -> Array:
         """Turn `weights` [node, ...], in place, into the probability of reaching each node.
@@ -86,8 +104,7 @@ class Tree:
         """
         for block in self.blocks:
             options = block.options(weights)
-            first = block is self.blocks[0]
-            reached = arithmetic.exp(np.zeros(1)) if first else weights[block.parents][:, None]
+            reached = arithmetic.one if block is self.blocks[0] else weights[block.parents, None]
             share = arithmetic.over(reached, arithmetic.total(options, 1))
             arithmetic.times(options, share, out=options)
         return weights

@@ -1,0 +1,109 @@
+"""Time the engine beside JAX and memo on the same distinct games, and check the answers.
+
+Needs Python 3.12 and `pip install ".[peers]"`. Pass a corpus to use its scenes and inventory.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+import with_jax
+import with_memo
+from joblib import cpu_count
+
+from pipeline import Settings, read_corpus, sample_corpus
+from pipeline.experiments.two_word import domain_games, select_trials
+from pipeline.reporting.tables import markdown
+from pipeline.rsa import agents
+from pipeline.rsa.listed import ListedSpeaker
+from pipeline.speakers.inventory import MODELS
+
+ROWS = {"target": agents.FIRST_REFERENT, "all": agents.EVERY_REFERENT}
+DENSE_BATCH = 20_000  # dense arrays for more games than this take too many gigabytes
+
+
+def distinct_games(truth: Any, words: list[str], count: int) -> Any:
+    """Real scenes with the objects' positions shuffled again, as the corpus's own are."""
+    rng = np.random.default_rng(0)
+    games = truth[..., rng.integers(truth.shape[-1], size=3 * count)]
+    cells = rng.random((15, 3 * count)).argsort(0)[: truth.shape[1]]
+    for row, (name, _, value) in zip(games, (word.partition(":") for word in words)):
+        if name in ("x-dimension", "y-dimension") and value.isdigit():
+            row[:] = (cells % 5 if name[0] == "x" else cells // 5) + 1 == int(value)
+    keys = pd.Series(map(bytes, np.packbits(games.reshape(-1, 3 * count), axis=0).T.copy()))
+    kept = np.flatnonzero(~keys.duplicated())[:count]
+    if len(kept) < count:
+        raise SystemExit(f"these scenes give only {len(kept):,} distinct games")
+    return np.ascontiguousarray(games[..., kept])
+
+
+def seconds(run: Callable[[], Any]) -> float:
+    """The best of at least three warm runs."""
+    times, start = [], time.perf_counter()
+    while len(times) < 4 or time.perf_counter() - start < 0.4:
+        before = time.perf_counter()
+        jax.block_until_ready(run())
+        times.append(time.perf_counter() - before)
+    return min(times[1:])
+
+
+def compare(
+    speaker: ListedSpeaker, settings: Settings, truth: Any, rows: slice
+) -> dict[str, float]:
+    """Games a second. Peers get their input in their own layout, already on their device."""
+    ours = partial(speaker.probabilities, truth, rows=rows, threads=cpu_count())
+    expected, games_first = ours(), jax.device_put(truth.transpose(2, 0, 1))
+    dense_batch = games_first if speaker.tree.is_flat else games_first[:DENSE_BATCH]
+    peers = {
+        "JAX": partial(with_jax.direct(speaker, rows, settings), dense_batch),
+        "memo": partial(with_memo.build(speaker, rows, truth.shape[1]), dense_batch),
+        "tuned JAX": partial(with_jax.tuned(speaker, rows, False), games_first),
+        "games last": partial(with_jax.tuned(speaker, rows, True), jax.device_put(truth)),
+    }
+    speed = {"ours": truth.shape[-1] / seconds(ours)}
+    for name, run in peers.items():
+        answer = np.asarray(run())
+        answer = answer if name == "games last" else answer.transpose(1, 2, 0)
+        games = answer.shape[-1]
+        if answer.dtype != np.float64 or not np.allclose(answer, expected[..., :games], 1e-12, 0):
+            raise SystemExit(f"{name} gives other answers")
+        speed[name] = games / seconds(run)
+    speed["tuned JAX"] = max(speed["tuned JAX"], speed.pop("games last"))
+    return speed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", nargs="?", help="default: the synthetic sample")
+    parser.add_argument("--alpha", type=float, default=1)
+    parser.add_argument("--games", type=int, nargs="+", default=[1_000, 10_000, 100_000])
+    options = parser.parse_args()
+    jax.config.update("jax_enable_x64", True)
+    corpus = read_corpus(options.corpus) if options.corpus else sample_corpus()
+    rows, settings = [], Settings(alpha=options.alpha)
+    for domain, trials, inventory in domain_games(select_trials(corpus, 2), "spoken"):
+        games = distinct_games(trials.truth(inventory.words), inventory.words, max(options.games))
+        speakers = dict(zip(MODELS, settings.speakers(inventory)))
+        both = seconds(lambda: [s.optima(games) for s in speakers.values()])  # noqa: B023
+        print(
+            f"{corpus.name}, {domain}: {len(inventory.utterances)} utterances; both speakers with "
+            f"their optima, on one core: {games.shape[-1] / both / 1e6:.2f} million trials a second"
+        )
+        for model, wanted, count in product(MODELS, ROWS, options.games):
+            speed = compare(speakers[model], settings, games[..., :count].copy(), ROWS[wanted])
+            ours = speed.pop("ours")
+            row = {"speaker": model, "rows": wanted, "domain": domain, "games": f"{count:,}"}
+            peers = {peer: f"{rate / 1e6:.2f} ({ours / rate:.1f}x)" for peer, rate in speed.items()}
+            rows.append({**row, "ours": f"{ours / 1e6:.2f}", **peers})
+    print("\nMillions of games a second (and ours as a multiple):\n")
+    print(markdown(pd.DataFrame(rows).sort_values(["speaker", "rows"], kind="stable")))
+
+
+if __name__ == "__main__":
+    main()
