@@ -60,9 +60,15 @@ def _results(
     yield from workers(delayed(work)(*task) for task in tasks)
 
 
+def workers_are_local() -> bool:
+    """False under a `parallel_config`, whose workers may have another disk."""
+    return _configured_jobs() is None
+
+
 def _configured_jobs() -> int | None:
     if "joblib" not in sys.modules:  # nobody can have configured it, and it is slow to import
         return None
     from joblib.parallel import get_active_backend
 
-    return get_active_backend()[1]
+    backend, jobs = get_active_backend()
+    return backend.default_n_jobs if jobs is None and backend.default_n_jobs != 1 else jobs

@@ -12,7 +12,7 @@ from pipeline.speakers.inventory import AttestedInventory
 from pipeline.trials.exporting import from_records, records
 from pipeline.trials.trial import Description, Trial, distinct
 
-MOST_TRIALS = 20_000
+MOST_TRIALS = 10_000
 MOST_UTTERANCES = 40  # of one trial, besides its optima
 MOST_HEARD = 6
 DIGITS = 4

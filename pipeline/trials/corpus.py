@@ -45,8 +45,15 @@ class Corpus:
             trial=[trial.id for trial in listed],
             **{name: [getattr(trial, name) for trial in listed] for name in fields},
         )
-        names = sorted(set().union(*entities))
-        return cls(table, {n: pd.Categorical([e.get(n) for e in entities]) for n in names})
+        # Readers share one mapping among equal objects, so most need no second look.
+        identities = np.fromiter(map(id, entities), np.uintp, len(entities))
+        _, firsts, which = np.unique(identities, return_index=True, return_inverse=True)
+        kinds, attributes = [entities[index] for index in firsts], {}
+        for name in sorted(set().union(*kinds)):
+            column = np.array([entity.get(name) for entity in kinds], dtype=object)
+            codes, values = pd.factorize(column, sort=True)
+            attributes[name] = pd.Categorical.from_codes(codes[which], values)
+        return cls(table, attributes)
 
     def __len__(self) -> int:
         return len(self.table)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -52,6 +54,7 @@ class Vocabulary:
         self._attributes = attributes
         self._names = {fold(name): name for name in attributes}
         self._values: dict[str, dict[str, str]] = {}
+        self._runs: dict[str, str | None] = {}
 
     def name(self, typed: str) -> str:
         if fold(typed) not in self._names:
@@ -88,15 +91,14 @@ class Vocabulary:
 
     def _next_word(self, tokens: list[str]) -> tuple[str, int]:
         """The longest run of tokens that is a known word, since names and values hold spaces."""
-        for used in range(min(len(tokens), 12), 0, -1):
+        for used in range(min(len(tokens), self._longest_run), 0, -1):
             run = " ".join(tokens[:used])
-            for typed in (run, run.rstrip(_PUNCTUATION)):
-                name, value, negated = split_word(typed)
-                known = self._names.get(fold(name))
-                if known and ":" not in typed and not negated:
-                    return known, used
-                if known and fold(_unquote(value)) in self._known(known):
-                    return self.word(known, _unquote(value), negated), used
+            if run not in self._runs:
+                self._runs[run] = self._known_word(run) or self._known_word(
+                    run.rstrip(_PUNCTUATION)
+                )
+            if word := self._runs[run]:
+                return word, used
         for used in range(1, len(tokens) + 1):  # no object has this value
             name, value, negated = split_word(" ".join(tokens[:used]).rstrip(_PUNCTUATION))
             listed = fold(name) in self._names or fold(name) == UNLISTED_ATTRIBUTE
@@ -110,6 +112,21 @@ class Vocabulary:
             f"{unknown('attribute', tokens[0].partition(':')[0], self._attributes)} "
             '(a word is `name`, `name:value` or `name:"two words"`)'
         )
+
+    def _known_word(self, typed: str) -> str | None:
+        name, value, negated = split_word(typed)
+        known = self._names.get(fold(name))
+        if known and ":" not in typed and not negated:
+            return known
+        if known and fold(_unquote(value)) in self._known(known):
+            return self.word(known, _unquote(value), negated)
+        return None
+
+    @cached_property
+    def _longest_run(self) -> int:
+        """The tokens in a name and a value, with a colon that may stand apart."""
+        texts = chain(self._attributes, *(c.categories.tolist() for c in self._attributes.values()))
+        return 3 + 2 * min(max((text.count(" ") for text in texts), default=0), 20)
 
     def _known(self, name: str) -> dict[str, str]:
         if name not in self._values:

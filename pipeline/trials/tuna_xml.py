@@ -20,6 +20,10 @@ _OFFLINE = {"load_dtd": False, "resolve_entities": False, "no_network": True}
 _TEXT_TAGS = ("STRING-DESCRIPTION", "WORD-STRING")
 _MARKED_TEXT_TAGS = ("DESCRIPTION", "ANNOTATED-WORD-STRING")
 
+# The same objects recur from trial to trial, and their markup is the quickest key to them.
+MOST_KNOWN_ENTITIES = 20_000
+_known_entities: dict[bytes, tuple[str, Entity]] = {}
+
 
 def make_parser() -> etree.XMLParser:
     return etree.XMLParser(
@@ -45,7 +49,7 @@ def parse_trial(file: str, data: bytes, parser: etree.XMLParser) -> Trial | None
     if not _is_tuna(root):
         return None
     try:
-        return _trial(root)
+        return _trial(root, data)
     except PipelineError as error:
         raise PipelineError(f"{file}, {error}") from None
 
@@ -66,14 +70,14 @@ def _was_tuna(file: str, data: bytes) -> bool:
         return False
 
 
-def _trial(root: Element) -> Trial:
+def _trial(root: Element, data: bytes) -> Trial:
     name = tidy(root.get("ID", ""))
     parts = {child.tag: child for child in root}
     if not name:
         raise _fault(root, "TRIAL has no ID; give it one")
     if len(parts) < len(root):
         raise _fault(root, "TRIAL holds one of its parts twice; keep one")
-    targets, distractors = _entities(parts.get("DOMAIN", root))
+    targets, distractors = _entities(parts.get("DOMAIN", root), data)
     if root.get("CARDINALITY", "").strip() not in ("", str(len(targets))):
         raise _fault(root, f"CARDINALITY disagrees with the {len(targets)} target(s); mend either")
 
@@ -103,32 +107,46 @@ def _trial(root: Element) -> Trial:
     )
 
 
-def _entities(domain: Element) -> tuple[tuple[Entity, ...], tuple[Entity, ...]]:
-    by_role: dict[str, list[Entity]] = {"target": [], "distractor": []}
+def _entities(domain: Element, data: bytes) -> tuple[tuple[Entity, ...], tuple[Entity, ...]]:
     if len(domain) > limits.OBJECTS_PER_TRIAL:
         raise _fault(domain, f"the scene is over the limit of {limits.OBJECTS_PER_TRIAL:,} objects")
-    for element in domain.iterchildren("ENTITY"):
-        role = element.get("TYPE", "").strip().lower()
-        if role not in by_role:
-            raise _fault(element, 'ENTITY needs TYPE="target" or TYPE="distractor"')
-        try:
-            entity = _entity(tuple([(a.get("NAME"), a.get("VALUE")) for a in element]))
-        except PipelineError as error:
-            raise _fault(element, str(error)) from None
+    if len(_known_entities) > MOST_KNOWN_ENTITIES:
+        _known_entities.clear()
+    by_role: dict[str, list[Entity]] = {"target": [], "distractor": []}
+    elements = list(domain.iterchildren("ENTITY"))
+    for element, markup in zip(elements, _markup_of_entities(data, len(elements))):
+        role, entity = known = _known_entities.get(markup) or _entity(element)
+        if markup:
+            _known_entities[markup] = known
         by_role[role].append(entity)
     if not by_role["target"]:
         raise _fault(domain, 'no target; give one ENTITY in DOMAIN the TYPE "target"')
     return tuple(by_role["target"]), tuple(by_role["distractor"])
 
 
-@lru_cache(maxsize=2**15)  # the same objects recur from trial to trial
-def _entity(pairs: tuple[tuple[str | None, str | None], ...]) -> Entity:
-    limits.check(len(pairs), limits.ATTRIBUTES, "attributes", "keep those that people mention")
+def _markup_of_entities(data: bytes, count: int) -> list[bytes]:
+    """Each ENTITY's own bytes; none if a declaration or an encoding could change their sense."""
+    pieces = data.split(b"<ENTITY")[1:]
+    plain = data.isascii() and b"[" not in data and len(data) < 2048 * count
+    if not plain or len(pieces) != count:
+        return [b""] * count
+    return [*pieces[:-1], pieces[-1].rpartition(b"</DOMAIN>")[0]]
+
+
+def _entity(element: Element) -> tuple[str, Entity]:
+    role = element.get("TYPE", "").strip().lower()
     entity: dict[str, str] = {}
-    for name, value in (_pair(*pair) for pair in pairs):
-        if value and entity.setdefault(name, value) != value:
-            raise PipelineError(f"this ENTITY has two values for {name}; keep one")
-    return entity
+    try:
+        if role not in ("target", "distractor"):
+            raise PipelineError('ENTITY needs TYPE="target" or TYPE="distractor"')
+        limits.check(len(element), limits.ATTRIBUTES, "attributes", "keep fewer")
+        for attribute in element:
+            name, value = _pair(attribute.get("NAME"), attribute.get("VALUE"))
+            if value and entity.setdefault(name, value) != value:
+                raise PipelineError(f"this ENTITY has two values for {name}; keep one")
+    except PipelineError as error:
+        raise _fault(element, str(error)) from None
+    return role, entity
 
 
 @lru_cache(maxsize=2**12)
@@ -144,12 +162,15 @@ def _words(marks: Iterable[Element]) -> Description:
     words = []
     for mark in marks:
         try:
-            name, value = _pair(mark.get("NAME"), mark.get("VALUE") or None)
+            words.append(_word(mark.get("NAME"), mark.get("VALUE"), mark.get("POLARITY", "")))
         except PipelineError as error:
             raise _fault(mark, str(error)) from None
-        polarity = mark.get("POLARITY")
-        words.append(make_word(name, value, polarity is not None and fold(polarity) == "neg"))
     return tuple(words)
+
+
+@lru_cache(maxsize=2**12)
+def _word(name: str | None, value: str | None, polarity: str) -> str:
+    return make_word(*_pair(name, value or None), fold(polarity) == "neg")
 
 
 def _disjuncts(description: Element) -> tuple[Description, ...]:

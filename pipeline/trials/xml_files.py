@@ -11,7 +11,7 @@ import numpy as np
 
 from pipeline import limits
 from pipeline.errors import PipelineError, refuse
-from pipeline.parallel import spread
+from pipeline.parallel import spread, workers_are_local
 from pipeline.trials.archive import DAMAGE, damaged, open_archive
 from pipeline.trials.corpus import Corpus, concatenate
 from pipeline.trials.spelling import respell
@@ -33,22 +33,22 @@ def read_xml(path: Path, jobs: int | None) -> Corpus:
     """Read a file, a zip, or a folder tree together with any download that it holds."""
     if path.is_dir():
         zipped = path / ARCHIVE_NAME
-        documents = [
-            document for document in _walk(path) if document[0] != os.path.normpath(zipped)
-        ]
+        documents = [document for document in _walk(path) if document[0] != str(zipped)]
     elif path.suffix.lower() == ".zip":
         zipped, documents = path, []
     else:
-        return _read(path, [(str(path), path.stat().st_size)], _read_file, jobs)
-    if not zipped.is_file():
-        return _read(path, documents, _read_file, jobs)
+        zipped, documents = None, [(str(path), path.stat().st_size)]
+    # Local workers open files themselves, which is faster; others need no shared disk.
+    read_file = (lambda name: None) if workers_are_local() else _read_file
+    if zipped is None or not zipped.is_file():
+        return _read(path, documents, read_file, jobs)
 
     with open_archive(zipped, limits.ARCHIVE_UNPACKED_BYTES) as archive:
         members = {f"{zipped}/{m.filename}": m for m in archive.infolist() if not m.is_dir()}
 
-        def read(name: str) -> bytes:
+        def read(name: str) -> bytes | None:
             if name not in members:
-                return _read_file(name)
+                return read_file(name)
             try:
                 with archive.open(members[name]) as member:
                     return member.read(limits.XML_BYTES)  # the stated size may be a lie
@@ -74,7 +74,7 @@ def _walk(folder: Path) -> Iterator[Document]:
                 if entry.is_dir():
                     pending.append(entry.path)
                 elif entry.is_file() or _is_xml(entry.name):
-                    yield os.path.normpath(entry.path), entry.stat().st_size
+                    yield entry.path.removeprefix(os.curdir + os.sep), entry.stat().st_size
 
 
 def _is_xml(name: str) -> bool:
@@ -86,7 +86,7 @@ def _is_litter(name: str) -> bool:
 
 
 def _read(
-    source: Path, documents: list[Document], read: Callable[[str], bytes], jobs: int | None
+    source: Path, documents: list[Document], read: Callable[[str], bytes | None], jobs: int | None
 ) -> Corpus:
     notes: Counter[str] = Counter()
     batches: list[list[str]] = [[]]
@@ -104,8 +104,7 @@ def _read(
             batches[-1].append(name)
             filled += size
 
-    # Workers get the bytes, so that they need no shared disk.
-    tasks = (([(name, read(name)) for name in batch],) for batch in batches)
+    tasks = ((os.getcwd(), [(name, read(name)) for name in batch]) for batch in batches)
     parsed = list(spread(_parse, tasks, len(batches), jobs, "reading"))
     refuse([problem for batch in parsed for problem in batch.problems])
     notes["XML files passed over that are not TUNA trials"] = sum(b.foreign for b in parsed)
@@ -121,11 +120,13 @@ def _read(
     return replace(corpus.select(~copies), notes={**notes, **corpus.notes})
 
 
-def _parse(documents: Sequence[tuple[str, bytes]]) -> _Batch:
+def _parse(folder: str, documents: Sequence[tuple[str, bytes | None]]) -> _Batch:
     parser, found, problems = make_parser(), [], []
     for file, data in documents:
         try:
-            if trial := parse_trial(file, data, parser):
+            # A reused worker keeps the working folder that it started in.
+            content = _read_file(os.path.join(folder, file)) if data is None else data
+            if trial := parse_trial(file, content, parser):
                 found.append((trial, file))
         except PipelineError as error:
             problems.append(str(error))
