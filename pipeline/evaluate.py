@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pipeline import cli, corpus_cli
 from pipeline.errors import PipelineError
 from pipeline.experiments import printed
-from pipeline.experiments.explorer import explorer_input
+from pipeline.experiments.explorer import EXPLORER_FILE, explorer_input
 from pipeline.experiments.sensitivity import sensitivity
 from pipeline.experiments.two_word import Settings, two_word_experiment
 from pipeline.speakers.inventory import ORDERS
@@ -50,11 +50,11 @@ def main(arguments: Sequence[str]) -> None:
         if options.sensitivity:
             tables["sensitivity"] = sensitivity(job.corpus, jobs=options.jobs)
         explorer = json.dumps(explorer_input(result))
-        per_trial = {"optima.csv": result.optima, "explorer.json": explorer}
+        per_trial = {"optima.csv": result.optima, EXPLORER_FILE: explorer}
         job.save(asdict(settings), result.counts, tables, per_trial)
 
         corpus_cli.print_counts(result.counts)
-        if job.about_corpus["tuna"] and settings == Settings():
+        if job.about_corpus["tuna"] and printed.are_the_papers(asdict(settings)):
             corpus_cli.print_table(printed.beside_two_word_optima(result.summary))
             print(f"\nThe counts differ from the paper's. {printed.TWO_WORD_OPTIMA_REASON}")
         else:

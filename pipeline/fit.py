@@ -10,8 +10,8 @@ import pandas as pd
 from pipeline import cli, corpus_cli
 from pipeline.errors import unknown
 from pipeline.experiments.fitting import FITTED, RESAMPLES, fit_speakers
+from pipeline.reporting.model_files import model_json
 from pipeline.speakers.registry import built_in
-from pipeline.speakers.saving import model_json
 
 LEARNED = {n: make for n, make in built_in(None)["default"].items() if n.startswith("learned")}
 

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -57,7 +58,8 @@ def _results(
     from joblib import Parallel, delayed
 
     workers = Parallel(n_jobs=jobs, return_as="generator", batch_size=1, max_nbytes=None)
-    yield from workers(delayed(work)(*task) for task in tasks)
+    # Dask parks large arguments on one worker, and loses them with it. Bound ones are resent.
+    yield from workers(delayed(partial(work, *task))() for task in tasks)
 
 
 def workers_are_local() -> bool:

@@ -12,6 +12,7 @@ from pipeline.speakers.inventory import AttestedInventory
 from pipeline.trials.exporting import from_records, records
 from pipeline.trials.trial import Description, Trial, distinct
 
+EXPLORER_FILE = "explorer.json"
 MOST_TRIALS = 10_000
 MOST_UTTERANCES = 40  # of one trial, besides its optima
 MOST_HEARD = 6
@@ -72,16 +73,20 @@ def _view(
         "trial": trial,
         "true_utterances": len(true),
         "utterances": [
-            (utterances[i], *np.round([gp[i], ip[i]], DIGITS).tolist(), best_gp[i], best_ip[i])
+            (utterances[i], _short(gp[i]), _short(ip[i]), int(best_gp[i]), int(best_ip[i]))
             for i in shown
         ],
         # The speaker's steps multiply to the total probability of a prefix's extensions.
-        "reach": {prefix: float(ip[extensions[prefix]].sum()) for prefix in sorted(prefixes)},
+        "reach": {prefix: _short(ip[extensions[prefix]].sum()) for prefix in sorted(prefixes)},
         "beliefs": [
             (words, _beliefs([extensions[words[: n + 1]] for n in range(len(words))], log_ip))
             for words in heard[:MOST_HEARD]
         ],
     }
+
+
+def _short(probability: float) -> float:
+    return float(f"{probability:.{DIGITS}g}")
 
 
 def _beliefs(continuations: list[list[int]], log_ip: Array) -> list[list[float]]:

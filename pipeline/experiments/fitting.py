@@ -32,6 +32,7 @@ RESAMPLES_PER_TASK = 5
 ON_BOUND, UNIDENTIFIED = "on a bound", "not identified by these data"
 # Standard errors, in the optimiser's terms, above which the data say next to nothing.
 VAGUE_LOG_ALPHA, VAGUE_OTHERWISE = 1.5, 5.0
+NEARLY_BOOLEAN = 0.9995
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,8 @@ class _DomainFit:
         """From the curvature of the likelihood in the parameters that are off their bounds."""
         low, high = self.likelihood.bounds().T
         on_bound = (self.point < low + 1e-3) | (self.point > high - 1e-3)
+        first = 1 + len(self.model.cost)
+        on_bound[first:] |= np.array([*self.model.reliability.values()]) > NEARLY_BOOLEAN
         counts, step = self.likelihood.counts(self.said), 1e-4
         shifts = step * np.eye(len(self.point))[~on_bound]
 
@@ -151,7 +154,7 @@ class _DomainFit:
         error[~on_bound] = np.sqrt(directions**2 @ (1 / np.maximum(curvatures, 1e-8)))
         vague = error > VAGUE_OTHERWISE
         if error[0] > VAGUE_LOG_ALPHA:  # the data then fix only alpha times each cost
-            vague[: 1 + len(self.model.cost)] = True
+            vague[:first] = True
         return np.select([on_bound, vague], [ON_BOUND, UNIDENTIFIED], "")
 
 

@@ -1,6 +1,11 @@
 """Figures printed in papers. They are shown beside computed ones, and never used otherwise."""
 
+from collections.abc import Mapping
+from dataclasses import asdict
+
 import pandas as pd
+
+from pipeline.experiments.two_word import Settings
 
 # Cohn-Gordon, Goodman and Potts, section 4.3.
 TWO_WORD_OPTIMA = {
@@ -21,6 +26,10 @@ VAN_DEEMTER_DICE = {
     ("furniture", "full-brevity"): 0.841,
     ("people", "full-brevity"): 0.764,
 }
+
+
+def are_the_papers(settings: Mapping[str, object]) -> bool:
+    return settings == asdict(Settings())
 
 
 def beside_two_word_optima(summary: pd.DataFrame) -> pd.DataFrame:

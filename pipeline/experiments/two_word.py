@@ -95,8 +95,8 @@ def two_word_experiment(
         speechless += len(trials) - best["trial"].nunique()
         shares = {}
         for index, model in enumerate(MODELS):
-            own = scored[scored["model"] == index]
-            tally = Tally.of(*own[["utterance", "trial"]].to_numpy().T, inventory.numbered.lengths)
+            own = scored.loc[scored["model"] == index, ["utterance", "trial"]].to_numpy()
+            tally = Tally.of(own[:, 0], own[:, 1], inventory.numbered.lengths)
             size = int(described.sum())
             summary.append({"domain": domain, "model": model, "trials": size, **tally.row()})
             shares[model] = tally.distribution()

@@ -199,7 +199,7 @@ class WordByWord(ABC):
 
     @cached_property
     def _describable(self) -> Array:
-        return (self._log_belief(()) > -np.inf).any((0, 2))
+        return self._log_belief(())[..., 0].max(0) > -np.inf
 
     @cached_property
     def _referent_index(self) -> pd.Index:

@@ -7,12 +7,13 @@ import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
 from pipeline.reporting.tables import write_csv
 
-Content = pd.DataFrame | str | bytes
+Content: TypeAlias = pd.DataFrame | str | bytes
 
 _WRITING, _READY = ".tuna-rsa-writing", ".tuna-rsa-ready"
 

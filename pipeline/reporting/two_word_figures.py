@@ -75,8 +75,16 @@ def sensitivity_figure(sensitivity: pd.DataFrame, title: str) -> Figure:
             ticks = [f"{word:g}\n{stop:g}\n{alpha:g}" for alpha, stop, word in gap.columns]
             axes.set_xticks(np.arange(len(ticks)) + 0.5, ticks, fontsize=7)
             names = "word cost\nSTOP cost\nalpha"
-            place = {"xycoords": "axes fraction", "textcoords": "offset points"}
-            axes.annotate(names, (0, 0), (-4, -7), ha="right", va="top", fontsize=7, **place)
+            axes.annotate(
+                names,
+                (0, 0),
+                (-4, -7),
+                "axes fraction",
+                "offset points",
+                ha="right",
+                va="top",
+                size=7,
+            )
             axes.invert_yaxis()
             figure.colorbar(image, ax=axes, label="IP − GP, words", extend="both", pad=0.01)
         shared_legend(figure)

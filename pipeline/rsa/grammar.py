@@ -32,7 +32,7 @@ class Prefixes(NamedTuple):
         return Prefixes(*(part[..., which] for part in self))
 
     def groups(self) -> tuple[Array, Array]:
-        """An order that brings prefixes with the same future together, and where each run starts."""
+        """An order that brings prefixes with one future together, and where each run starts."""
         key = self.game.astype(np.uint64) * 2 + self.begun
         for row in (*np.packbits(self.unsaid, axis=0), *self.belief.view(np.uint64)):
             key = (key ^ (key >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + row
@@ -192,7 +192,7 @@ class GrammarGames:
 
     @cached_property
     def _factors(self) -> tuple[Array, Array]:
-        """log(1 + tT) as [attribute, referent * point]; 1 / (1 + tT) as [referent, point, attr.]."""
+        """1 + tT: its log as [attribute, rest], its reciprocal as [referent, t, attribute]."""
         factors = 1 + self.coverage * _quadrature(len(self.coverage))[0]
         if self.noun is not None:
             factors[self.noun] = 1

@@ -49,7 +49,8 @@ class Tree:
     def word_by_word(cls, utterances: Sequence[tuple[int, ...]]) -> "Tree":
         """A choice wherever distinct utterances part, as the incremental speaker makes."""
         ended = [(*words, STOP) for words in utterances]
-        blocks, nodes = [], []
+        blocks: list[Block] = []
+        nodes: list[tuple[int, int, int]] = []
         leaf = np.empty(len(ended), dtype=np.intp)
         level = [_choice_point(ended, -1, list(range(len(ended))), 0)]
         while level:

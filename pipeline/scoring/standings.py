@@ -65,8 +65,8 @@ class Scored:
 def likelihood_standings(log_probability: Array, speakers: Array, seed: int) -> pd.DataFrame:
     """A row per column of `log_probability` [trial, model]."""
     has_one = ~np.isnan(log_probability).any(0)
-    shared = np.isfinite(log_probability[:, has_one]).all(1)
-    values = np.where(shared[:, None] & has_one, log_probability, np.nan)
+    shared = np.isfinite(log_probability[:, has_one]).all(1, keepdims=True)
+    values = np.where(shared & has_one, log_probability, np.nan)
     names = [LIKELIHOOD, f"{LIKELIHOOD}_low", f"{LIKELIHOOD}_high"]
     return pd.DataFrame(dict(zip(names, mean_with_interval(values, speakers, seed)))).assign(
         likelihood_trials=np.where(has_one, shared.sum(), np.nan),

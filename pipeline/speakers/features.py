@@ -59,8 +59,8 @@ def _listener_features(scenes: Scenes, sets: AttributeSets) -> Array:
         part = slice(start, start + step)
         own = differs[..., part].transpose(2, 0, 1)  # [trial, attribute, object]
         failed = said @ own
-        left = ((failed == 0) & scenes.present[:, part].T[:, None]).sum(2).T
-        decisive = (failed == 1).astype(np.float32) @ own.transpose(0, 2, 1) > 0
+        left: Array = ((failed == 0) & scenes.present[:, part].T[:, None]).sum(2).T
+        decisive: Array = (failed == 1).astype(np.float32) @ own.transpose(0, 2, 1) > 0
         needless = (sets.added * ~decisive).sum(2).T
-        features[..., part] = -np.log(left), (left == 1) * sets.ends[:, None], needless
+        features[..., part] = -np.log(left), (left == 1) * sets.ends.reshape(-1, 1), needless
     return features

@@ -71,9 +71,12 @@ class Likelihood:
     def maximise(self, counts: Array, start: Array | None = None) -> Array:
         rest = np.repeat([0.0, 2.0][: 1 + self.graded], self.attributes)
         starts = [np.append(np.log(alpha), rest) for alpha in STARTING_ALPHAS[: 1 + self.graded]]
+        if start is not None:  # near a reliability of 1 the slope vanishes, and would trap it
+            costs, log_odds = np.split(start, [1 + self.attributes])
+            starts = [np.append(costs, np.minimum(log_odds, 3))]
         fits = (
             minimise(lambda point: self.loss(point, counts), point, 1e-10, self.bounds())
-            for point in (starts if start is None else [start])
+            for point in starts
         )
         return min(fits, key=lambda fit: fit.fun).x
 

@@ -98,7 +98,7 @@ class LogLinear:
                 np.tensordot(per_choice, slope),
                 self.shape @ slope.sum(1),
             ]
-            return penalty * vector @ vector / 2 - value, penalty * vector - np.concatenate(
+            return penalty * float(vector @ vector) / 2 - value, penalty * vector - np.concatenate(
                 gradient
             )
 

@@ -34,12 +34,13 @@ def built_in(
         "most-frequent": MostFrequent,
     }
     fitted: dict[str, Factory] = {f"{m}-fitted": partial(FittedSpeaker, m) for m in MODELS}
-    learned, ablations = {}, {}
+    learned: dict[str, Factory] = {}
+    ablations: dict[str, Factory] = {}
     for name, incremental in (("learned", False), ("learned-incremental", True)):
         speaker = partial(LearnedSpeaker, incremental, decoding=decoding)
         learned |= {name: speaker, f"{name}-adaptive": partial(speaker, adaptive=True)}
         ablations |= {name: speaker, f"{name}-literal": partial(speaker, pragmatic=False)}
-    return {"basic": basic, "default": {**basic, **fitted, **learned}, "ablation": {**ablations}}
+    return {"basic": basic, "default": {**basic, **fitted, **learned}, "ablation": ablations}
 
 
 def resolve(names: Sequence[str], groups: dict[str, dict[str, Factory]]) -> dict[str, Factory]:

@@ -67,7 +67,8 @@ class Corpus:
     def __getitem__(self, index: int) -> Trial:
         return next(iter(self.select([index])))
 
-    def column(self, name: str) -> Array:
+    def column(self, name: str) -> Any:
+        """A column of `table`, as an array."""
         return self.table[name].to_numpy()
 
     def select(self, rows: Array | Sequence[int] | slice) -> "Corpus":

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from pipeline.trials.archive import damaged, open_archive
 from pipeline.trials.corpus import Array
 from pipeline.trials.spelling import merge_spellings, spell_name
 
-SheetSource = str | Path | pd.DataFrame
+SheetSource: TypeAlias = str | Path | pd.DataFrame
 Row = Sequence[str]
 
 SEPARATORS = ",\t;|"
@@ -39,7 +39,7 @@ class Sheet:
     columns: dict[str, pd.Categorical]
     merged_spellings: int
 
-    def place(self, index: int) -> str:
+    def place(self, index: SupportsIndex) -> str:
         return f"{self.name}, row {self.rows[index]}"
 
     def texts(self, column: str) -> Array:

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -13,7 +14,7 @@ from pipeline.text import fold, tidy
 from pipeline.trials.spelling import spell_name
 from pipeline.trials.trial import Description, Entity, Trial, distinct, make_word
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _SPEAKER_AND_SCENE = re.compile(r"s(\d+)t(\d+)$", re.IGNORECASE)
 _OFFLINE = {"load_dtd": False, "resolve_entities": False, "no_network": True}
@@ -26,8 +27,9 @@ _known_entities: dict[bytes, tuple[str, Entity]] = {}
 
 
 def make_parser() -> etree.XMLParser:
+    # Leave `collect_ids` alone: turning it off makes libxml2 load the DTD after all.
     return etree.XMLParser(
-        remove_comments=True, remove_pis=True, remove_blank_text=True, collect_ids=False, **_OFFLINE
+        remove_comments=True, remove_pis=True, remove_blank_text=True, **_OFFLINE
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pipeline import limits
 from pipeline.errors import PipelineError
+from pipeline.reporting.atomic import replace_file
 from pipeline.speakers.fitted import Estimates, FittedSpeaker
 from pipeline.speakers.learned import LearnedSpeaker, Weights
 from pipeline.text import open_text
@@ -32,6 +33,10 @@ def model_json(speaker: Savable) -> str:
         "domains": {domain: asdict(model) for domain, model in speaker.models.items()},
     }
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+
+
+def save_model(speaker: Savable, path: str | Path) -> None:
+    replace_file(Path(path), model_json(speaker))
 
 
 def load_model(path: str | Path) -> Savable:
