@@ -45,7 +45,8 @@ def distinct_games(truth: Any, words: list[str], count: int) -> Any:
 
 def seconds(run: Callable[[], Any]) -> float:
     """The best of at least three warm runs."""
-    times, start = [], time.perf_counter()
+    times: list[float] = []
+    start = time.perf_counter()
     while len(times) < 4 or time.perf_counter() - start < 0.4:
         before = time.perf_counter()
         jax.block_until_ready(run())

@@ -1,0 +1,25 @@
+import ast
+
+from conftest import ROOT
+
+# A part may import only the parts before it; anything unlisted is a command.
+PARTS = [
+    *("version", "errors", "limits", "text", "parallel", "rsa", "trials", "drawing", "games"),
+    *("speakers", "scoring", "experiments", "reporting", "cli", "corpus_cli"),
+]
+
+
+def rank(part):
+    return PARTS.index(part) if part in PARTS else len(PARTS)
+
+
+def test_imports_point_one_way():
+    files = list((ROOT / "pipeline").rglob("*.py"))
+    assert len(files) > 50
+    for path in files:
+        part = path.relative_to(ROOT / "pipeline").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("pipeline"):
+                for name in node.names:
+                    imported = f"{node.module}.{name.name}".split(".")[1]
+                    assert rank(imported) <= rank(part), f"{path} imports {imported}"

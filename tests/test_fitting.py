@@ -1,0 +1,151 @@
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+
+from pipeline import (
+    Corpus,
+    FittedSpeaker,
+    GrammarGame,
+    LearnedSpeaker,
+    PipelineError,
+    Trial,
+    fit_speakers,
+    load_model,
+    read_corpus,
+    run_leaderboard,
+    save_model,
+)
+
+NAMES = ["size", "colour", "shape"]
+ALPHA = 3.0
+COST = {"size": 0.5, "colour": 0.2, "shape": 0.35}
+RELIABILITY = {"size": 0.75, "colour": 0.95, "shape": 0.85}
+
+
+def truthful_probabilities(scene, model):
+    """From the library's own game, with the speaker kept to the target's words."""
+    game = GrammarGame(
+        dict(enumerate(scene)), NAMES, None, word_cost=COST, alpha=ALPHA, reliability=RELIABILITY
+    )
+    own = [scene[0][name] for name in NAMES]
+    utterances = [words for size in (1, 2, 3) for words in combinations(own, size)]
+    if model == "GP":
+        weights = np.array([game.probability(0, words, "global") for words in utterances])
+        return utterances, weights / weights.sum()
+    steps = {p: game.word_speaker(p).loc[0].filter([*own, "STOP"]) for p in [(), *utterances]}
+    return utterances, [
+        np.prod([steps[u[:n]][w] / steps[u[:n]].sum() for n, w in enumerate((*u, "STOP"))])
+        for u in utterances
+    ]
+
+
+def simulate(model, scenes, repeats):
+    rng, trials = np.random.default_rng(0), []
+    for index in range(scenes):
+        scene = [{n: f"{n}{rng.integers(2)}" for n in NAMES} for _ in range(rng.integers(2, 9))]
+        utterances, probabilities = truthful_probabilities(scene, model)
+        for speaker, pick in enumerate(rng.choice(len(utterances), repeats, p=probabilities)):
+            said = tuple(f"{value[:-1]}:{value}" for value in utterances[pick])
+            name = f"synthetic-{index}-{speaker}"
+            trials.append(
+                Trial(name, (scene[0],), tuple(scene[1:]), said, speaker=str(speaker % 40))
+            )
+    return Corpus.from_trials(trials)
+
+
+@pytest.mark.parametrize(("model", "rival"), [("GP", "IP"), ("IP", "GP")])
+def test_known_parameters_are_recovered_from_simulated_speakers(model, rival):
+    corpus = simulate(model, scenes=30, repeats=600)
+    found = FittedSpeaker(model).fit(corpus).models["all"]
+    assert found.alpha == pytest.approx(ALPHA, rel=0.1)
+    assert found.cost == pytest.approx(COST, abs=0.05)
+    assert found.reliability == pytest.approx(RELIABILITY, abs=0.03)
+    result = fit_speakers(corpus.select(slice(None, None, 6)), [model, rival], jobs=1)
+    rows = result.parameters.query("model == @model")
+    truth = [ALPHA, *COST.values(), *RELIABILITY.values()]
+    assert ((rows["low"] < truth) & (rows["high"] > truth)).sum() >= 6
+    assert (rows["high"] - rows["low"]).max() < 1.5
+    assert result.held_out_pairs["low"].item() > 0
+
+
+@pytest.mark.parametrize("model", ["GP", "IP"])
+def test_the_likelihood_is_the_engines_and_its_gradient_is_exact(model):
+    corpus = simulate(model, scenes=8, repeats=40)
+    speaker = FittedSpeaker(model).fit(corpus)
+    known = replace(speaker.models["all"], alpha=ALPHA, cost=COST, reliability=RELIABILITY)
+    speaker.models["all"] = known
+    utterances, expected = truthful_probabilities(corpus[0].entities, model)
+    said = [tuple(f"{value[:-1]}:{value}" for value in words) for words in utterances]
+    assert np.exp(speaker.log_probability(corpus.select([0] * 7), said)) == pytest.approx(expected)
+    likelihood, _ = speaker.likelihood(known, corpus)
+    counts = likelihood.counts(np.arange(len(corpus)) % 7)
+    numeric = approx_fprime(known.point(), lambda point: likelihood.loss(point, counts)[0])
+    assert likelihood.loss(known.point(), counts)[1] == pytest.approx(numeric, abs=1e-3)
+    assert likelihood.games <= 8
+
+
+def test_degen_and_colleagues_needless_colour_and_size(shared):
+    result = fit_speakers(read_corpus(shared / "degen_2020" / "trials.csv"), ["GP", "IP"], 0)
+    for _, rows in result.predicted.query("measure == 'said when needless'").groupby("model"):
+        rates = rows.set_index("attributes").loc[["color", "size"]]
+        assert rates["observed"].tolist() == pytest.approx([0.428, 0.059], abs=0.0005)
+        assert rates["predicted"].tolist() == pytest.approx([0.428, 0.059], abs=0.03)
+    flagged = result.parameters.query("note != ''")
+    assert flagged[["parameter", "attribute"]].to_numpy().tolist() == [["reliability", "type"]] * 2
+
+
+def test_bounds_and_flat_directions_are_named_and_workers_change_nothing(sample):
+    furniture = next(sample.domains())[2]
+    one, two = (fit_speakers(furniture, ["GP"], 10, jobs=jobs).parameters for jobs in (1, 2))
+    assert one.equals(two)
+    assert "on a bound" in set(one["note"])
+    alone = Corpus.from_trials(replace(trial, distractors=()) for trial in furniture)
+    unidentified = fit_speakers(alone, ["GP"], 5).parameters
+    assert unidentified["note"].str.startswith("not identified").all()
+    assert unidentified["low"].isna().all()
+
+
+def test_learned_speakers_reach_their_targets(tuna, shared):
+    folds = shared / "monroe_potts_2015" / "folds.csv"
+    dice = run_leaderboard(tuna, "learned,learned-adaptive", folds, jobs=1).leaderboard["dice"]
+    assert (dice.dropna() >= [0.745, 0.845, 0.665, 0.77]).all()
+
+
+@pytest.mark.parametrize("incremental", [False, True])
+def test_learning_uses_no_names_and_a_new_speaker_gets_the_population(sample, incremental):
+    renamed = Corpus.from_trials(
+        replace(t, id=t.id + "!", scene="new", speaker="new") for t in sample
+    )
+    by_name = {trial.id[:-1]: index for index, trial in enumerate(renamed)}
+    renamed = renamed.select([by_name[trial.id] for trial in sample])
+    population = LearnedSpeaker(incremental).fit(sample)
+    adaptive = LearnedSpeaker(incremental, adaptive=True).fit(sample)
+    assert adaptive.describe(renamed) == population.describe(sample) != adaptive.describe(sample)
+
+
+def test_learned_probabilities_sum_to_one_and_decoding_can_follow_them(sample):
+    speaker = LearnedSpeaker(incremental=True, decoding="probable").fit(sample)
+    sets = [s for n in range(1, 7) for s in combinations(sample[0].true_words(), n)]
+    probabilities = np.exp(speaker.log_probability(sample.select([0] * len(sets)), sets))
+    assert probabilities.sum() == pytest.approx(1)
+    assert set(speaker.describe(sample.select([0]))[0][0]) == set(sets[probabilities.argmax()])
+
+
+@pytest.mark.parametrize("speaker", [FittedSpeaker(), LearnedSpeaker(adaptive=True)])
+def test_a_saved_model_loads_and_describes_the_same(sample, speaker):
+    save_model(speaker.fit(sample), "m.json")
+    loaded = load_model("m.json")
+    assert loaded.describe(sample) == speaker.describe(sample)
+    assert loaded.weights().equals(speaker.weights())
+    text = Path("m.json").read_text()
+    for damaged, message in (
+        (text[:500], "not a whole model"),
+        (text.replace('"format_version": 1', '"format_version": 99'), "later release"),
+    ):
+        Path("m.json").write_text(damaged)
+        with pytest.raises(PipelineError, match=message):
+            load_model("m.json")

@@ -1,0 +1,185 @@
+import random
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pipeline import Corpus, Game, GrammarGame, PipelineError, Trial, run_leaderboard
+from pipeline.reporting.tables import latex, markdown
+from pipeline.scoring.folds import assign_folds
+from pipeline.scoring.intervals import mean_with_interval
+from pipeline.scoring.scores import Judge
+from pipeline.speakers import classic
+from pipeline.speakers.rational import AttestedSpeaker, GrammarSpeaker
+from pipeline.trials.distinguishing import shortest_descriptions
+
+CUPS = Trial(
+    "t",
+    targets=({"type": "cup", "colour": "red", "size": "big"},),
+    distractors=(
+        {"type": "cup", "colour": "red", "size": "small"},
+        {"type": "cup", "colour": "blue", "size": "small"},
+    ),
+    description=("colour:red", "size:big", "type:cup"),
+)
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        (["colour:red size:big type:cup"], [1, 1, 1, 1, 0, 3, 1, 1]),
+        (["size:big type:cup"], [0.8, 4 / 9, 0, 1, 0, 2, 1, 0]),
+        (["size:big"], [0.5, 2 / 9, 0, 1, 1, 1, 0, 0]),
+        (["size:big colour:blue"], [0.4, 1 / 12, 0, 0, 0, 2, 0, 0]),
+        (["size:big", "colour:red"], [0.5, 2 / 9, 0, 0.5, 0.5, 1, 0, 0]),
+        ([], [0] * 8),
+    ],
+)
+def test_scores_worked_on_paper(said, expected):
+    assert Judge(CUPS, "type").score([tuple(s.split()) for s in said]) == pytest.approx(expected)
+
+
+def test_shortest_descriptions_against_trying_every_set():
+    rng = random.Random(0)
+    for _ in range(200):
+        scene = [{a: rng.choice("xy") for a in "abcde"} for _ in range(rng.randint(1, 8))]
+        trial = Trial("t", (scene[0],), tuple(scene[1:]))
+        sets = [s for n in range(6) for s in combinations("abcde", n)]
+        left = {s: sum(all(e[a] == scene[0][a] for a in s) for e in scene) for s in sets}
+        best = min((left[s], len(s)) for s in sets)
+        expected = [
+            tuple(f"{a}:{scene[0][a]}" for a in s) for s in sets if (left[s], len(s)) == best
+        ]
+        assert shortest_descriptions(trial) == sorted(expected)
+
+
+def test_the_classic_algorithms():
+    trials = Corpus.from_trials([CUPS])
+    for speaker, said in (
+        (classic.FullBrevity(), "size:big type:cup"),
+        (classic.Greedy(), "size:big type:cup"),
+        (classic.IncrementalAlgorithm(), "colour:red size:big type:cup"),
+        (classic.IncrementalAlgorithm(noun=None, preference=["size"]), "size:big"),
+        (classic.MostFrequent(), "colour:red size:big type:cup"),
+    ):
+        assert speaker.fit(trials).describe(trials) == [[tuple(said.split())]]
+
+
+@pytest.mark.parametrize("model", ["GP", "IP"])
+def test_the_leaderboards_speakers_are_the_games(sample, model):
+    furniture = next(sample.domains())[2]
+    trials = [replace(t, distractors=t.distractors[: 2 + n % 5]) for n, t in enumerate(furniture)]
+    corpus, kind = Corpus.from_trials(trials), {"GP": "global", "IP": "incremental"}[model]
+    attested, grammar = AttestedSpeaker(model).fit(corpus), GrammarSpeaker(model).fit(corpus)
+    syntax, said = grammar.models["furniture"], [t.description for t in trials]
+    results = zip(
+        attested.describe(corpus), grammar.describe(corpus), grammar.log_probability(corpus, said)
+    )
+    for trial, (listed, generated, log_probability) in zip(trials, results):
+        scene = {n: {k: f"{k}:{v}" for k, v in e.items()} for n, e in enumerate(trial.entities)}
+        game = Game({n: list(e.values()) for n, e in scene.items()}, list(set(said)), word_cost=1)
+        assert sorted(map(" ".join, listed)) == game.optima(0, kind)
+        game = GrammarGame(scene, syntax.names, word_cost=1)
+        assert sorted(map(" ".join, generated)) == game.optima(0, kind)
+        ordered = sorted(trial.description, key=lambda w: syntax.names.index(w.split(":")[0]))
+        assert log_probability == pytest.approx(game.log_probability(0, ordered, kind))
+
+
+def test_a_held_out_description_changes_no_prediction_for_its_fold(sample):
+    corpus = sample.select(np.arange(52))
+    folds = pd.DataFrame({"trial": corpus.column("trial"), "fold": np.arange(52) % 2})
+    changed = Corpus.from_trials(
+        replace(t, description=t.true_words()[::-1][:4]) if n % 2 else t
+        for n, t in enumerate(corpus)
+    )
+    before, after = (run_leaderboard(c, folds=folds, jobs=1).predictions for c in (corpus, changed))
+
+    def of_fold(table, fold):
+        return table[table["trial"].isin(folds["trial"][fold::2])].to_numpy().tolist()
+
+    assert before["model"].nunique() == 18
+    assert of_fold(before, 1) == of_fold(after, 1)
+    assert of_fold(before, 0) != of_fold(after, 0)
+
+
+@pytest.mark.parametrize("scheme", ["speaker", "scene"])
+def test_folds_keep_a_group_together(sample, scheme):
+    folds = pd.Series(assign_folds(sample, scheme, 3, sample))
+    assert folds.nunique() == 5
+    assert folds.groupby(sample.column(scheme)).nunique().max() == 1
+
+
+def test_intervals_resample_speakers_and_not_trials():
+    means = np.random.default_rng(0).normal(size=200)
+    values, speakers = np.repeat(means, 20)[:, None], np.repeat(np.arange(200), 20)
+    mean, low, high = mean_with_interval(values, speakers, seed=0)[:, 0]
+    assert mean == pytest.approx(means.mean())
+    assert high - low == pytest.approx(2 * 1.96 * means.std() / np.sqrt(200), rel=0.08)
+
+
+def test_monroe_and_potts_predictions(tuna, shared):
+    result = run_leaderboard(tuna, predictions=shared / "monroe_potts_2015" / "predictions.csv")
+    expected = pd.read_csv(shared / "expected" / "monroe_potts_scores.csv", index_col=[0, 1])
+    found = result.leaderboard.set_index(["model", "domain"]).loc[expected.index, expected.columns]
+    assert found.to_numpy() == pytest.approx(expected.to_numpy(), rel=0, abs=1e-6)
+
+
+def test_the_van_deemter_subset(tuna):
+    board = run_leaderboard(tuna, "incremental-algorithm,full-brevity", subset="van-deemter")
+    assert board.leaderboard.groupby("domain")["trials"].max().tolist() == [156, 132]
+    assert board.leaderboard["dice"][:2].tolist() == pytest.approx([0.917, 0.841], abs=0.005)
+
+
+def test_saved_predictions_score_the_same_again(sample, command):
+    command("benchmark", "--models", "GP,full-brevity", "--out", "a", "--no-figures")
+    text = Path("a/predictions.csv").read_text()
+    Path("p.csv").write_text(
+        "My run\r\n\r\n" + text.replace(",", ";").upper().replace("\n", "\r\n")
+    )
+    command("benchmark", "--predictions", "p.csv", "--out", "b", "--no-figures")
+    first, second = (
+        pd.read_csv(f"{name}/leaderboard.csv").loc[:, "trials":"length"] for name in "ab"
+    )
+    pd.testing.assert_frame_equal(first, second)
+
+
+def test_missing_repeated_and_unknown_trials_are_all_reported(sample):
+    names = list(sample.column("trial"))
+    rows = pd.DataFrame({"trial": [*names[1:], names[2], "nobody"], "description": "type"})
+    with pytest.raises(
+        PipelineError, match=r"(?s)missing 1 trial.*unknown trial 'nobody'.*repeated"
+    ):
+        run_leaderboard(sample, predictions=rows.assign(model="m"))
+    with pytest.raises(PipelineError, match=r"(?s)no fold for.*unknown trial 'nobody'.*repeated"):
+        run_leaderboard(sample, "GP", folds=rows.assign(fold=1))
+
+
+def test_adaptive_models_are_marked_and_not_compared_as_equals(sample):
+    class Knowing(classic.Greedy):
+        adaptive = True
+
+    models = {"plain": classic.Greedy, "floor": classic.MostFrequent, "knowing": Knowing}
+    result = run_leaderboard(sample, models)
+    assert result.leaderboard["adaptive"].tolist() == [False, False, True, False] * 2
+    dice = result.comparisons.query("score == 'dice' and domain == 'people'")
+    assert dice[["model", "baseline"]].to_numpy().tolist() == [["plain", "floor"]]
+    people = result.leaderboard.query("domain == 'people'")["dice"].tolist()
+    assert dice["difference"].item() == pytest.approx(people[0] - people[1])
+    assert len(result.by_condition) == 2 * len(result.leaderboard)
+
+
+def test_a_users_broken_speaker_is_one_message(command, monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    Path("faulty.py").write_text("class S:\n    def fit(self, trials):\n        return 1 / 0\n")
+    printed = command("benchmark", "--models", "faulty:S", code=2)
+    assert "faulty:S: ZeroDivisionError" in printed
+    assert "line 3" in printed
+
+
+def test_exported_tables_escape_text():
+    table = pd.DataFrame({"model": ["a|b_$ <i> 5% †"]})
+    assert r"| a\|b\_\$ \<i> 5% † |" in markdown(table)
+    assert r"a|b\_\$ <i> 5\% \dag{} \\" in latex(table)
