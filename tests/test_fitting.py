@@ -43,8 +43,8 @@ def truthful_probabilities(scene, model):
     ]
 
 
-def simulate(model, scenes, repeats):
-    rng, trials = np.random.default_rng(0), []
+def simulate(model, scenes, repeats, seed=0):
+    rng, trials = np.random.default_rng(seed), []
     for index in range(scenes):
         scene = [{n: f"{n}{rng.integers(2)}" for n in NAMES} for _ in range(rng.integers(2, 9))]
         utterances, probabilities = truthful_probabilities(scene, model)
@@ -64,12 +64,18 @@ def test_known_parameters_are_recovered_from_simulated_speakers(model, rival):
     assert found.alpha == pytest.approx(ALPHA, rel=0.1)
     assert found.cost == pytest.approx(COST, abs=0.05)
     assert found.reliability == pytest.approx(RELIABILITY, abs=0.03)
-    result = fit_speakers(corpus.select(slice(None, None, 6)), [model, rival], jobs=1)
-    rows = result.parameters.query("model == @model")
-    truth = [ALPHA, *COST.values(), *RELIABILITY.values()]
-    assert ((rows["low"] < truth) & (rows["high"] > truth)).sum() >= 6
-    assert (rows["high"] - rows["low"]).max() < 1.5
+    result = fit_speakers(corpus.select(slice(None, None, 6)), [model, rival], 0, jobs=1)
     assert result.held_out_pairs["low"].item() > 0
+
+
+def test_intervals_cover_the_truth_and_are_as_wide_as_the_estimates_vary():
+    corpora = (simulate("GP", scenes=30, repeats=120, seed=seed) for seed in range(8))
+    tables = [fit_speakers(corpus, ["GP"], 100, jobs=1).parameters for corpus in corpora]
+    estimate, low, high = np.transpose([t[["estimate", "low", "high"]] for t in tables], (2, 0, 1))
+    truth = np.array([ALPHA, *COST.values(), *RELIABILITY.values()])
+    assert ((low < truth) & (truth < high)).mean() > 0.8
+    errors_in_standard_errors = (estimate - truth) / (high - low) * 2 * 1.96
+    assert 0.7 < np.sqrt(np.mean(errors_in_standard_errors**2)) < 1.4
 
 
 @pytest.mark.parametrize("model", ["GP", "IP"])

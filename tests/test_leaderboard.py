@@ -157,6 +157,12 @@ def test_missing_repeated_and_unknown_trials_are_all_reported(sample):
         run_leaderboard(sample, "GP", folds=rows.assign(fold=1))
 
 
+def test_a_stray_word_is_not_a_fold(sample):
+    folds = pd.DataFrame({"trial": sample.column("trial"), "fold": ["n/a", *"012" * 43]})
+    with pytest.raises(PipelineError, match="row 1: the fold 'n/a' is not a number"):
+        run_leaderboard(sample, "GP", folds)
+
+
 def test_adaptive_models_are_marked_and_not_compared_as_equals(sample):
     class Knowing(classic.Greedy):
         adaptive = True

@@ -67,13 +67,20 @@ def _deal(trials: Corpus, scheme: str, rng: np.random.Generator) -> Array:
 def _from_table(trials: Corpus, sheet: Sheet, whole: Corpus) -> Array:
     problems = sheet.blanks("fold")
     positions = match_trials(sheet, trials, whole, problems)
+    labels = sheet.columns["fold"]
+    numeric = np.array([*(label.isdigit() for label in labels.categories), True])[labels.codes]
+    if numeric.mean() > 0.5:  # a stray "n/a" would become a fold of its own
+        problems += [
+            f"{sheet.place(row)}: the fold {labels[row]!r} is not a number like the others; mend it"
+            for row in np.flatnonzero(~numeric)
+        ]
     repeated = pd.Series(positions).duplicated().to_numpy() & (positions >= 0)
     problems += [
         f"{sheet.place(row)}: repeated trial {sheet.columns['trial'][row]!r}; keep one row"
         for row in np.flatnonzero(repeated)
     ]
     numbers = np.full(len(trials), -1)
-    numbers[positions[positions >= 0]] = sheet.columns["fold"].codes[positions >= 0]
+    numbers[positions[positions >= 0]] = labels.codes[positions >= 0]
     if len(lacking := trials.column("trial")[(numbers < 0) & (trials.lengths() > 0)]):
         problems.insert(0, f"{sheet.name}: no fold for the trial {some(lacking)}; add a row each")
     refuse(problems)

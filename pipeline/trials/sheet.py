@@ -28,6 +28,7 @@ SEPARATORS = ",\t;|"
 HEADER_WITHIN_ROWS = 50
 WIDEST = 4 * limits.ATTRIBUTES
 CHUNK_ROWS = 500
+FORMULA_ERRORS = frozenset({"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ def _workbook_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, I
     def rows(page: Any) -> Iterator[Row]:
         page.reset_dimensions()  # some programs state the sheet's size wrongly
         for cells in page.iter_rows():
-            yield [_cell_text(cell, f"{path}, sheet {page.title}") for cell in cells]
+            yield [_cell_text(cell) for cell in cells]
 
     with open_archive(path, limits.WORKBOOK_UNPACKED_BYTES), path.open("rb") as file:
         try:
@@ -149,9 +150,7 @@ def _workbook_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, I
             raise damaged(path, error) from None
 
 
-def _cell_text(cell: Any, place: str) -> str:
-    if cell.data_type == "e":
-        raise PipelineError(f"{place}, cell {cell.coordinate}: {cell.value}; mend its formula")
+def _cell_text(cell: Any) -> str:
     if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))  # the sheet shows 007
     return "" if cell.value is None else str(cell.value)
@@ -215,6 +214,11 @@ def _finish(name: str, header: Row, rows: Array, encoded: list[tuple[list[str], 
     columns, merged, problems = {}, 0, []
     for position, (title, (texts, codes)) in enumerate(zip(header, encoded)):
         column, others = merge_spellings([unescape_cell(text) for text in texts], codes)
+        problems += [
+            f"{name}, row {rows[np.argmax(codes == code)]}: {title} is {text}; mend its formula"
+            for code, text in enumerate(texts)
+            if text in FORMULA_ERRORS
+        ]
         filled = int((column.codes >= 0).sum())
         # R and pandas write their row numbers in a first column without a name.
         row_numbers = position == 0 and filled == len(column.categories)

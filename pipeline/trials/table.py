@@ -1,5 +1,6 @@
 """The trial table, with a row per object, to a `Corpus`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from pipeline.trials.trial import NEGATION, Description, Trial
 RESERVED = ("trial", "target", "description", *LABELS)
 TARGET_MARKS = frozenset({"1", "yes", "y", "true", "t", "x", "target"})
 DISTRACTOR_MARKS = frozenset({"0", "no", "n", "false", "f", "-", "distractor"})
+_EXPONENT_ZERO = re.compile(r"(?<=\d)(\.0*)?e[+-]?0+$")  # numpy writes 1 as 1.000e+00
 
 
 def read_table(source: SheetSource) -> Corpus:
@@ -68,7 +70,7 @@ def _attributes(sheet: Sheet) -> dict[str, pd.Categorical]:
 
 def _targets(sheet: Sheet, problems: list[str]) -> Array:
     column = sheet.columns["target"]
-    marks = [fold(mark) for mark in column.categories]
+    marks = [_EXPONENT_ZERO.sub("", fold(mark)) for mark in column.categories]
     strange = [mark not in TARGET_MARKS | DISTRACTOR_MARKS for mark in marks]
     problems += [
         f"{sheet.place(index)}: target is {column[index]!r}; "
