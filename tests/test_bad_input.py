@@ -89,6 +89,9 @@ def test_other_limits(monkeypatch):
         read_corpus("a.zip")
     with pytest.raises(PipelineError, match="objects in trial 't': 1,001"):
         read_corpus(pd.DataFrame({"trial": "t", "target": 1, "a": range(1001)}))
+    Path("t.csv").write_text("trial,target,a\n" + "t,1,x\n" * 5000 + 'never read,"')
+    with pytest.raises(PipelineError, match="objects in trial 't'"):
+        read_corpus("t.csv")
     wordy = dict.fromkeys("abcdefghijklmnopqrst", "v")
     corpus = read_corpus(
         pd.DataFrame([{"trial": 1, "target": 1, "description": " ".join(wordy), **wordy}])

@@ -89,8 +89,8 @@ def test_the_likelihood_is_the_engines_and_its_gradient_is_exact(model):
     assert np.exp(speaker.log_probability(corpus.select([0] * 7), said)) == pytest.approx(expected)
     likelihood, _ = speaker.likelihood(known, corpus)
     counts = likelihood.counts(np.arange(len(corpus)) % 7)
-    numeric = approx_fprime(known.point(), lambda point: likelihood.loss(point, counts)[0])
-    assert likelihood.loss(known.point(), counts)[1] == pytest.approx(numeric, abs=1e-3)
+    numeric = approx_fprime(known.point(), lambda point: likelihood.loss(counts)(point)[0])
+    assert likelihood.loss(counts)(known.point())[1] == pytest.approx(numeric, abs=1e-3)
     assert likelihood.games <= 8
 
 

@@ -142,11 +142,11 @@ class _DomainFit:
         on_bound = (self.point < low + 1e-3) | (self.point > high - 1e-3)
         first = 1 + len(self.model.cost)
         on_bound[first:] |= np.array([*self.model.reliability.values()]) > NEARLY_BOOLEAN
-        counts, step = self.likelihood.counts(self.said), 1e-4
+        loss, step = self.likelihood.loss(self.likelihood.counts(self.said)), 1e-4
         shifts = step * np.eye(len(self.point))[~on_bound]
 
         def slope(point: Array) -> Array:
-            return self.likelihood.loss(point, counts)[1][~on_bound]
+            return loss(point)[1][~on_bound]
 
         rows = [(slope(self.point + s) - slope(self.point - s)) / (2 * step) for s in shifts]
         curvatures, directions = np.linalg.eigh(np.reshape(rows, (len(rows), len(rows))))

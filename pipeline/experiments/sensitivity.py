@@ -54,9 +54,15 @@ def sensitivity(
 
 
 def _tallies(grid: list[Settings], inventory: AttestedInventory, truth: Array) -> list[Tally]:
+    solved: dict[tuple[bool, float, bytes], Tally] = {}
     tallies = []
     for settings in grid:
         for speaker in settings.speakers(inventory):
-            utterance, trial, _ = speaker.optima(truth)
-            tallies.append(Tally.of(utterance, trial, inventory.numbered.lengths))
+            # Only differences in cost matter, and alpha does not reorder a single choice.
+            flat, relative_cost = speaker.tree.is_flat, speaker.cost - speaker.cost.min()
+            key = flat, np.sign(speaker.alpha) if flat else speaker.alpha, relative_cost.tobytes()
+            if key not in solved:
+                utterance, trial, _ = speaker.optima(truth)
+                solved[key] = Tally.of(utterance, trial, inventory.numbered.lengths)
+            tallies.append(solved[key])
     return tallies

@@ -19,7 +19,7 @@ def leaderboard_figure(leaderboard: pd.DataFrame, title: str) -> Figure:
             adaptive = ranked["adaptive"].astype(bool)
             _intervals(axes, ranked[~adaptive], "dice", PALETTE[0], "o", "model")
             if adaptive.any():
-                _intervals(axes, ranked[adaptive], "dice", PALETTE[2], "D", ADAPTIVE_LABEL)
+                _intervals(axes, ranked[adaptive], "dice", PALETTE[4], "D", ADAPTIVE_LABEL)
                 axes.axhline((~adaptive).sum() - 0.5, color="0.5", linewidth=0.8, linestyle="--")
             _name_rows(axes, ranked, "Dice")
         if models["adaptive"].any():
@@ -35,8 +35,8 @@ def over_specification_figure(leaderboard: pd.DataFrame, title: str) -> Figure:
         for axes, part in panels:
             rows = part.iloc[::-1].reset_index(drop=True)
             for score, colour, marker, label, shift in (
-                ("over_specification", PALETTE[2], "o", "noun counted", 0.15),
-                ("over_specification_without_noun", PALETTE[3], "s", "noun not counted", -0.15),
+                ("over_specification", PALETTE[0], "o", "noun counted", 0.15),
+                ("over_specification_without_noun", PALETTE[4], "s", "noun not counted", -0.15),
             ):
                 _intervals(axes, rows.set_axis(rows.index + shift), score, colour, marker, label)
                 for human in rows.loc[rows["model"] == HUMANS, score]:

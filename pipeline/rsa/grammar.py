@@ -82,11 +82,14 @@ class GrammarGames:
 
     def evidence(self, prefixes: Prefixes) -> Array:
         """The prior times the summed meaning of each option's extensions, up to a factor."""
-        ahead = self._ahead_in_any_order if self.any_order else self._ahead_in_order
         evidence = np.empty((len(self.cost), *prefixes.belief.shape))
-        words = evidence[:STOP]
-        np.take(ahead(prefixes) * prefixes.belief, self.attribute, axis=0, out=words, mode="clip")
-        words *= _for_games(self.meaning, prefixes.game)
+        words, meaning = evidence[:STOP], _for_games(self.meaning, prefixes.game)
+        if self._evenly_covered:
+            np.multiply(meaning, prefixes.belief, out=words)
+        else:
+            ahead = self._ahead_in_any_order if self.any_order else self._ahead_in_order
+            (ahead(prefixes) * prefixes.belief).take(self.attribute, 0, words, mode="clip")
+            words *= meaning
         evidence[STOP] = prefixes.belief
         return evidence
 
@@ -162,6 +165,12 @@ class GrammarGames:
             going_on = np.flatnonzero(said[-1] != STOP)
             prefixes = self.advance(prefixes.take(going_on), said[-1][going_on])
         return join(parts), np.concatenate(said)
+
+    @cached_property
+    def _evenly_covered(self) -> bool:
+        """If no referent lacks an attribute, what may follow is the same for all, and cancels."""
+        first = self.coverage[:, :1]
+        return bool(((abs(self.coverage - first) <= 1e-15 * first) & (first > 0)).all())
 
     def _ahead_in_order(self, prefixes: Prefixes) -> Array:
         return _for_games(self._after_each, prefixes.game)

@@ -139,7 +139,8 @@ class ListedSpeaker:
                     work = out if self.tree.is_flat else scratch[..., : out.shape[-1]]
                     self._reach(meaning, weights, rows, arithmetic, allowed, work)
                     if work is not out:
-                        self.tree.copy_leaves(work, out)
+                        # "clip" spares numpy a second copy, made to guard against bad indices.
+                        work.take(self.tree.leaf, axis=0, out=out, mode="clip")
 
         if threads == 1 or len(parts) <= threads:
             solve(parts)

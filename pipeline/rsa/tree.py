@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -36,14 +35,14 @@ class Tree:
     parent: Array  # [node]: the previous choice, or -1
     example: Array  # [node]: an utterance that passes through it
     position: Array  # [node]: where in that utterance its word or STOP stands
-    leaf: Array | slice  # [utterance]: its last choice
+    leaf: Array  # [utterance]: its last choice
 
     @classmethod
     def flat(cls, utterances: int) -> "Tree":
         """One choice among whole utterances, as the global speaker makes."""
         nodes = np.arange(utterances)
         block = Block(np.array([-1]), slice(0, utterances))
-        return cls((block,), np.full(utterances, -1), nodes, np.zeros_like(nodes), slice(None))
+        return cls((block,), np.full(utterances, -1), nodes, np.zeros_like(nodes), nodes)
 
     @classmethod
     def word_by_word(cls, utterances: Sequence[tuple[int, ...]]) -> "Tree":
@@ -85,18 +84,6 @@ class Tree:
         for block in self.blocks[:0:-1]:
             totals[block.parents] = arithmetic.total(block.options(totals), 1)[:, 0]
         return totals
-
-    def copy_leaves(self, values: Array, out: Array) -> None:
-        """`out[:] = values[self.leaf]`, without an array in between."""
-        for utterances, nodes in self._leaf_runs:
-            out[utterances] = values[nodes]
-
-    @cached_property
-    def _leaf_runs(self) -> list[tuple[slice, slice]]:
-        leaf = np.arange(len(self.parent))[self.leaf]
-        starts = np.flatnonzero(np.diff(leaf, prepend=-2) != 1).tolist()
-        ends = [*starts[1:], len(leaf)]
-        return [(slice(a, b), slice(leaf[a], leaf[a] + b - a)) for a, b in zip(starts, ends)]
 
     def chain(self, weights: Array, arithmetic: Arithmetic) -> Array:
         """Turn `weights` [node, ...], in place, into the probability of reaching each node.

@@ -1,8 +1,7 @@
 """A choice among sets of the target's attributes: what fitted and learned speakers share."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -53,17 +52,6 @@ class AttributeSets:
         """[set, trial], from the log weight of each [node, trial]."""
         return self.tree.chain(scores, LOG)[self.tree.leaf]
 
-    def log_likelihood(self, scores: Array, counts: Array) -> tuple[float, Array]:
-        """Of `counts` [set, trial], and its gradient in `scores`: observed minus expected."""
-        observed = self.tree.sum_extensions(counts, PLAIN)
-        gradient, total = np.empty_like(scores), 0.0
-        for block in self.tree.blocks:
-            seen = block.options(observed)
-            steps = agents.normalise(block.options(scores), 1, LOG)
-            total += np.vdot(seen, np.maximum(steps, -1e300))
-            block.options(gradient)[:] = seen - seen.sum(1, keepdims=True) * np.exp(steps)
-        return total, gradient
-
     def decode(self, log_probability: Array, scenes: Scenes, decoding: str) -> Iterator[Ties]:
         """The most probable sets, or those with the best expected Dice."""
         value = np.exp(log_probability)
@@ -89,24 +77,3 @@ def check_alternatives(sets: Sequence[Sequence[str]], names: Sequence[str]) -> N
     distinct = {frozenset(members) for members in sets if members and {*members} <= {*names}}
     if not sets or len(distinct) < len(sets):
         raise PipelineError("the alternatives must be distinct sets of the model's attributes")
-
-
-def minimise(
-    loss: Callable[[Array], tuple[float, Array]],
-    start: Array,
-    tolerance: float,
-    bounds: Array | None = None,
-) -> Any:
-    """scipy's L-BFGS-B on one thread: faster at this size, and the same for any `jobs`."""
-    from scipy.optimize import minimize
-
-    options = {"ftol": tolerance, "gtol": 1e-6, "maxiter": 2000, "maxcor": 30}
-    with _thread_pools().limit(limits=1):
-        return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

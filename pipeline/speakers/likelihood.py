@@ -4,14 +4,16 @@ The optimiser sees log alpha, then alpha times each cost, then each reliability'
 in those terms the parameters trade off against each other far less.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from pipeline import limits
 from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, Array
-from pipeline.speakers.attribute_sets import AttributeSets, minimise
+from pipeline.speakers.attribute_sets import AttributeSets
+from pipeline.speakers.choices import Choices, minimise
 from pipeline.speakers.scenes import Scenes
 
 ALPHA_RANGE = (0.01, 100.0)
@@ -55,18 +57,27 @@ class Likelihood:
 
     def log_probabilities(self, point: Array) -> Array:
         """[set, trial]."""
-        return self.sets.log_probabilities(self._scores(point)[0])[:, self.game_of_trial]
+        nodes = np.arange(len(self.log_possible)).repeat(self.games)
+        scores = self._scores(point, self.alike, nodes)[0].reshape(-1, self.games)
+        return self.sets.log_probabilities(scores + self.log_possible)[:, self.game_of_trial]
 
-    def loss(self, point: Array, counts: Array) -> tuple[float, Array]:
-        """The negative log-likelihood and its gradient."""
-        scores, relative_meaning, total = self._scores(point)
-        log_likelihood, slope = self.sets.log_likelihood(scores, counts)
-        alpha = np.exp(point[0])
-        gradient = [[-alpha * np.vdot(slope, np.log(total))], -slope.sum(1) @ self.sets.added]
-        if self.graded:
-            pull = self.alike.T @ (slope / total).ravel()
-            gradient.append(alpha * (pull * relative_meaning) @ self.failed)
-        return -log_likelihood, -np.concatenate(gradient)
+    def loss(self, counts: Array) -> Callable[[Array], tuple[float, Array]]:
+        """The negative log-likelihood of `counts` and its gradient, as a function of the point."""
+        choices = Choices(self.sets.tree, counts, self.log_possible == 0)
+        alike = self.alike[choices.cells]
+        transposed = alike.T
+
+        def at(point: Array) -> tuple[float, Array]:
+            scores, relative_meaning, total = self._scores(point, alike, choices.node)
+            log_likelihood, slope = choices.log_likelihood(scores)
+            alpha, by_node = np.exp(point[0]), np.bincount(choices.node, slope, len(self.sets.said))
+            gradient = [np.atleast_1d(-alpha * slope @ np.log(total)), -by_node @ self.sets.added]
+            if self.graded:
+                pull = transposed @ (slope / total)
+                gradient.append(alpha * (pull * relative_meaning) @ self.failed)
+            return -log_likelihood, -np.concatenate(gradient)
+
+        return at
 
     def maximise(self, counts: Array, start: Array | None = None) -> Array:
         rest = np.repeat([0.0, 2.0][: 1 + self.graded], self.attributes)
@@ -74,25 +85,23 @@ class Likelihood:
         if start is not None:  # near a reliability of 1 the slope vanishes, and would trap it
             costs, log_odds = np.split(start, [1 + self.attributes])
             starts = [np.append(costs, np.minimum(log_odds, 3))]
-        fits = (
-            minimise(lambda point: self.loss(point, counts), point, 1e-10, self.bounds())
-            for point in starts
-        )
+        loss = self.loss(counts)
+        fits = (minimise(loss, point, 1e-10, self.bounds()) for point in starts)
         return min(fits, key=lambda fit: fit.fun).x
 
     def bounds(self) -> Array:
         ranges = [SCALED_COST_RANGE, LOG_ODDS_RANGE][: 1 + self.graded]
         return np.vstack([np.log(ALPHA_RANGE), np.repeat(ranges, self.attributes, axis=0)])
 
-    def _scores(self, point: Array) -> tuple[Array, Array, Array]:
+    def _scores(self, point: Array, alike: Any, nodes: Array) -> tuple[Array, Array, Array]:
         """Meanings are held relative to the target's, so the literal listener is 1 / total."""
         alpha, cost, _ = parameters(point, self.attributes)
         log_odds = point[1 + self.attributes :] if self.graded else BOOLEAN_LOG_ODDS
         relative_meaning = np.exp(-self.failed @ np.broadcast_to(log_odds, self.attributes))
-        total = (self.alike @ relative_meaning).reshape(-1, self.games)
-        belief, node_cost = self.log_possible[:, None], self.sets.added @ cost
-        scores = agents.speaker_weights(belief, np.log(total)[:, None], node_cost, alpha, LOG)
-        return scores[:, 0], relative_meaning, total
+        total = alike @ relative_meaning
+        cell_cost, log_total = (self.sets.added @ cost)[nodes], np.log(total)[:, None, None]
+        scores = agents.speaker_weights(LOG.one, log_total, cell_cost, alpha, LOG)
+        return scores.ravel(), relative_meaning, total
 
 
 def parameters(point: Array, attributes: int) -> tuple[float, Array, Array]:

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from pipeline.speakers.attribute_sets import AttributeSets, minimise
+from pipeline.speakers.attribute_sets import AttributeSets
+from pipeline.speakers.choices import Choices, minimise
 from pipeline.speakers.features import Features
 from pipeline.trials.corpus import Array
 
@@ -46,8 +47,8 @@ class LogLinear:
 
     def log_probabilities(self, vector: Array) -> Array:
         """[set, trial]."""
-        arrays = self.cues, self.per_attribute, self.per_choice, self.log_possible
-        return self.sets.log_probabilities(self._scores(vector, *arrays))
+        scores = self._scores(vector, self.cues, self.per_attribute, self.per_choice)
+        return self.sets.log_probabilities(scores + self.log_possible)
 
     def train(self, said: Array) -> tuple[dict[str, float], float]:
         """Weights by name, and the penalty chosen, given each trial's set number or -1."""
@@ -85,12 +86,15 @@ class LogLinear:
     def _fit(
         self, said: Array, rows: Array, penalty: float, start: Array, tolerance: float
     ) -> Array:
-        whole = self.cues, self.per_attribute, self.per_choice, self.log_possible
-        arrays = cues, per_attribute, per_choice, _ = [a.take(rows, axis=-1) for a in whole]
+        whole = self.cues, self.per_attribute, self.per_choice
+        arrays = cues, per_attribute, per_choice = [array.take(rows, axis=-1) for array in whole]
         counts = 1.0 * (np.arange(len(self.sets.sets))[:, None] == said[rows])
+        choices = Choices(self.sets.tree, counts, self.log_possible[:, rows] == 0)
+        slope = np.zeros((len(self.sets.said), len(rows)))
 
         def loss(vector: Array) -> tuple[float, Array]:
-            value, slope = self.sets.log_likelihood(self._scores(vector, *arrays), counts)
+            scores = self._scores(vector, *arrays).take(choices.cells)
+            value, slope.ravel()[choices.cells] = choices.log_likelihood(scores)
             by_attribute = self.sets.added.T @ slope
             gradient = [
                 (by_attribute @ cues.T).ravel(),
@@ -104,12 +108,10 @@ class LogLinear:
 
         return minimise(loss, start, tolerance).x
 
-    def _scores(
-        self, vector: Array, cues: Array, per_attribute: Array, per_choice: Array, possible: Array
-    ) -> Array:
+    def _scores(self, vector: Array, cues: Array, per_attribute: Array, per_choice: Array) -> Array:
         by_cue, by_attribute, by_choice, by_shape = np.split(vector, self._splits)
         appeal = by_cue.reshape(-1, len(cues)) @ cues + np.tensordot(by_attribute, per_attribute, 1)
-        scores = self.sets.added @ appeal + possible
+        scores = self.sets.added @ appeal
         scores += np.tensordot(by_choice, per_choice, 1)
         scores += (by_shape @ self.shape)[:, None]
         return scores

@@ -53,7 +53,9 @@ class Sheet:
         return [f"{self.place(index)}: no {column}; fill it in on every row" for index in empty]
 
 
-def read_sheet(source: SheetSource, required: Sequence[str]) -> Sheet:
+def read_sheet(
+    source: SheetSource, required: Sequence[str], rows_per_trial: int | None = None
+) -> Sheet:
     """Read the table whose header has the `required` columns, under any title rows."""
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, required)
@@ -67,6 +69,8 @@ def read_sheet(source: SheetSource, required: Sequence[str]) -> Sheet:
     with opener(path, required) as (header_row, rows):
         header = next(rows)
         _check_header(f"{path}, row {header_row}", header)
+        if rows_per_trial:
+            rows = _no_long_runs(rows, list(map(fold, header)).index("trial"), rows_per_trial, path)
         numbers, columns = _encode(str(path), header_row + 1, len(header), rows)
     return _finish(str(path), header, numbers, columns)
 
@@ -171,6 +175,20 @@ def _check_header(place: str, header: Row) -> None:
     limits.check(len(names), WIDEST, f"{place}: columns", "keep those that people mention")
     repeated = sorted({name for name in names if names.count(name) > 1})
     refuse([f"{place}: the column {name!r} is repeated; rename or remove one" for name in repeated])
+
+
+def _no_long_runs(rows: Iterator[Row], column: int, most: int, path: Path) -> Iterator[Row]:
+    """Stop at once in a huge file that is all one trial, looking only at block boundaries."""
+
+    def blocks() -> Iterator[list[Row]]:
+        while block := list(islice(rows, most + 1)):
+            name = block[0][column : column + 1]
+            if "".join(name).strip() and all(row[column : column + 1] == name for row in block):
+                what = f"{path}: objects in trial {name[0]!r}"
+                limits.check(len(block), most, what, "give each trial its own name")
+            yield block
+
+    return chain.from_iterable(blocks())
 
 
 def _encode(

@@ -21,7 +21,7 @@ _EXPONENT_ZERO = re.compile(r"(?<=\d)(\.0*)?e[+-]?0+$")  # numpy writes 1 as 1.0
 
 
 def read_table(source: SheetSource) -> Corpus:
-    sheet = read_sheet(source, ("trial", "target"))
+    sheet = read_sheet(source, ("trial", "target"), limits.OBJECTS_PER_TRIAL)
     sheet = replace(
         sheet, columns={fold(k) if fold(k) in RESERVED else k: v for k, v in sheet.columns.items()}
     )

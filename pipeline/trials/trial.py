@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 Entity = Mapping[str, str]
 Description = tuple[str, ...]
@@ -15,6 +16,7 @@ def make_word(name: str, value: str, negated: bool = False) -> str:
     return f"{NEGATION * negated}{name}:{value}"
 
 
+@lru_cache(maxsize=2**16)
 def split_word(word: str) -> tuple[str, str, bool]:
     """The attribute's name, its value, and whether the word negates it."""
     name, _, value = word.removeprefix(NEGATION).partition(":")
@@ -30,6 +32,7 @@ def distinct(words: Iterable[str]) -> Description:
     return tuple(dict.fromkeys(words))
 
 
+@lru_cache(maxsize=2**16)
 def fits(word: str, value: str | None) -> bool:
     """Whether `word` is true of an object that has `value` for the word's attribute."""
     _, said, negated = split_word(word)

@@ -36,11 +36,31 @@ def distinct_games(truth: Any, words: list[str], count: int) -> Any:
     for row, (name, _, value) in zip(games, (word.partition(":") for word in words)):
         if name in ("x-dimension", "y-dimension") and value.isdigit():
             row[:] = (cells % 5 if name[0] == "x" else cells // 5) + 1 == int(value)
-    keys = pd.Series(map(bytes, np.packbits(games.reshape(-1, 3 * count), axis=0).T.copy()))
-    kept = np.flatnonzero(~keys.duplicated())[:count]
+    kept = first_of_each(games)[:count]
     if len(kept) < count:
         raise SystemExit(f"these scenes give only {len(kept):,} distinct games")
     return np.ascontiguousarray(games[..., kept])
+
+
+def first_of_each(games: Any) -> Any:
+    packed = np.packbits(games.reshape(-1, games.shape[-1]), axis=0).T.copy()
+    return np.flatnonzero(~pd.Series(map(bytes, packed)).duplicated())
+
+
+def report_optima(speakers: list[ListedSpeaker], games: Any) -> None:
+    """Both speakers with their optima; and what collapsing gains if each game comes 100 times."""
+
+    def solve(truth: Any) -> None:
+        for speaker in speakers:
+            speaker.optima(truth)
+
+    count = games.shape[-1]
+    repeated = np.tile(games[..., : count // 100], 100)
+    collapsed = seconds(lambda: solve(repeated.take(first_of_each(repeated), axis=-1)))
+    print(
+        f"  both speakers with optima, one core: {count / seconds(partial(solve, games)) / 1e6:.2f}"
+        f" million trials a second; collapsing 100 repeats first: {count / collapsed / 1e6:.2f}"
+    )
 
 
 def seconds(run: Callable[[], Any]) -> float:
@@ -91,11 +111,8 @@ def main() -> None:
     for domain, trials, inventory in domain_games(select_trials(corpus, 2), "spoken"):
         games = distinct_games(trials.truth(inventory.words), inventory.words, max(options.games))
         speakers = dict(zip(MODELS, settings.speakers(inventory)))
-        both = seconds(lambda: [s.optima(games) for s in speakers.values()])  # noqa: B023
-        print(
-            f"{corpus.name}, {domain}: {len(inventory.utterances)} utterances; both speakers with "
-            f"their optima, on one core: {games.shape[-1] / both / 1e6:.2f} million trials a second"
-        )
+        print(f"{corpus.name}, {domain}: {len(inventory.utterances)} utterances")
+        report_optima(list(speakers.values()), games)
         for model, wanted, count in product(MODELS, ROWS, options.games):
             speed = compare(speakers[model], settings, games[..., :count].copy(), ROWS[wanted])
             ours = speed.pop("ours")

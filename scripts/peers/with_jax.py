@@ -89,8 +89,7 @@ def padded_words(utterances: Any) -> Any:
 
 def paths_of(speaker: ListedSpeaker) -> list[list[int]]:
     """The nodes on the way to each utterance."""
-    parent = speaker.tree.parent
-    return [_path(parent, leaf) for leaf in np.arange(len(parent))[speaker.tree.leaf]]
+    return [_path(speaker.tree.parent, leaf) for leaf in speaker.tree.leaf]
 
 
 def _padded_column(paths: list[list[int]], depth: int) -> Any:

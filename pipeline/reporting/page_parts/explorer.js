@@ -141,6 +141,10 @@ function show(trial) {
     scrolling("The listener's beliefs", trial.beliefs.map(beliefs)),
     element("p", {}, back),
   );
+  // On a narrow screen the grid scrolls sideways, so start with the target in view.
+  const target = byId("trial").querySelector(".target");
+  const frame = target.closest(".scroll");
+  frame.scrollLeft = target.offsetLeft - frame.offsetLeft - (frame.clientWidth - target.offsetWidth) / 2;
 }
 
 function follow() {
