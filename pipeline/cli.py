@@ -7,6 +7,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from typing import NoReturn
 
 from pipeline.errors import PipelineError
@@ -64,8 +65,8 @@ def run(main: Callable[[Sequence[str]], int | None], arguments: Sequence[str] | 
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         message = f"{place}{error.strerror or error}; earlier results are unchanged"
-    except MemoryError:
-        message = "out of memory; try fewer trials or fewer --jobs"
+    except (MemoryError, BrokenExecutor):
+        message = "out of memory, or a worker was killed; try fewer trials or fewer --jobs"
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED

@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from pipeline import cli, corpus_cli
 from pipeline.errors import PipelineError
@@ -47,11 +47,13 @@ def main(arguments: Sequence[str]) -> None:
     with corpus_cli.start("evaluate", options) as job:
         result = two_word_experiment(job.corpus, settings, options.jobs)
         tables = {name: getattr(result, name) for name in ("summary", "lengths", "probabilities")}
-        if options.sensitivity:
-            tables["sensitivity"] = sensitivity(job.corpus, jobs=options.jobs)
+        swept = sensitivity(job.corpus, jobs=options.jobs) if options.sensitivity else None
         explorer = json.dumps(explorer_input(result))
         per_trial = {"optima.csv": result.optima, EXPLORER_FILE: explorer}
         job.save(asdict(settings), result.counts, tables, per_trial)
+        if swept is not None:  # its grid ignores the settings above, so it is a run of its own
+            counts = {"read": len(job.corpus)}
+            replace(job, command="sensitivity").save({}, counts, {"sensitivity": swept}, {})
 
         corpus_cli.print_counts(result.counts)
         if job.about_corpus["tuna"] and printed.are_the_papers(asdict(settings)):
@@ -59,6 +61,10 @@ def main(arguments: Sequence[str]) -> None:
             print(f"\nThe counts differ from the paper's. {printed.TWO_WORD_OPTIMA_REASON}")
         else:
             corpus_cli.print_table(result.summary)
+        if swept is not None:
+            lengths = swept.pivot_table("mean_length", [*asdict(settings), "domain"], "model")
+            longer = (lengths["IP"] > lengths["GP"] + 1e-9).sum()
+            print(f"\nIP's optima are longer in {longer} of {len(lengths)} settings and domains.")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pipeline.trials.reading import is_tuna
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 RUNS = {"evaluate": ["--sensitivity"], "benchmark": [], "fit": []}
 # Where an optimiser stops depends a little on the processor's arithmetic.
-TOLERANCES = {"evaluate": 1e-9, "benchmark": 5e-3, "fit": 2e-2}
+TOLERANCES = {"evaluate": 1e-9, "sensitivity": 1e-9, "benchmark": 5e-3, "fit": 2e-2}
 
 
 def differences(fresh: Path) -> Iterator[str]:

@@ -85,9 +85,16 @@ def job_for(name: str, scale: int) -> Callable[[], object]:
 
 def measure(name: str, scale: int) -> str:
     start = time.perf_counter()
+    from pipeline import PipelineError
+
     with contextlib.redirect_stdout(io.StringIO()):
         job = job_for(name, scale)
-        job()
+        try:
+            job()
+        except PipelineError as error:
+            if "over the limit" not in str(error):
+                raise
+            return "over the limit"
         cold, start = time.perf_counter() - start, time.perf_counter()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         if cold < LONGEST_REPEATED:

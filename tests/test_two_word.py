@@ -9,7 +9,15 @@ import pytest
 from lxml import etree
 from oracle import Oracle, optima
 
-from pipeline import Corpus, Settings, open_results, read_corpus, sensitivity, two_word_experiment
+from pipeline import (
+    Corpus,
+    Settings,
+    open_results,
+    read_corpus,
+    sensitivity,
+    trial_table,
+    two_word_experiment,
+)
 from pipeline.speakers import inventory
 from pipeline.trials.trial import distinct
 
@@ -115,3 +123,12 @@ def test_a_named_corpus_is_never_replaced_by_the_sample(command, named):
     Path("empty").mkdir()
     assert command("evaluate", "--corpus", named, code=2).startswith(f"error: {named}: no ")
     assert not Path("results").exists()
+
+
+def test_the_sweep_is_drawn_and_outlives_a_later_run(command, sample):
+    trial_table(sample).to_csv("t.csv", index=False)
+    assert "of 648 settings" in command(
+        "evaluate", "--corpus", "t.csv", "--out", "out", "--sensitivity"
+    )
+    command("evaluate", "--corpus", "t.csv", "--out", "out", "--no-figures")
+    assert sorted(path.name for path in Path("out").glob("*.png")) == ["sensitivity.png"]

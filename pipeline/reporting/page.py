@@ -36,7 +36,7 @@ def render_page(results: Results, views: Iterable[dict[str, Any]], all_trials: i
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template("page.html").render(
         corpus=results.corpus,
-        runs={name: run for name, run in results.runs.items() if "settings" in run},
+        runs={name: run for name, run in results.runs.items() if run.get("settings")},
         findings=list(findings(tables)),
         figures=[
             (plate.title, base64.b64encode(render(figure, "png")).decode())

@@ -51,7 +51,8 @@ def resolve(names: Sequence[str], groups: dict[str, dict[str, Factory]]) -> dict
     chosen: dict[str, Factory] = {}
     for name in map(str.strip, names):
         if ":" in name:
-            chosen[name] = _imported(name)
+            _users_class(name, os.getcwd())  # fail now, not after the other models have run
+            chosen[name] = partial(_make_users_speaker, name, os.getcwd())
         elif name.lower() in spelled:
             chosen |= choices[spelled[name.lower()]]
         else:
@@ -59,10 +60,14 @@ def resolve(names: Sequence[str], groups: dict[str, dict[str, Factory]]) -> dict
     return chosen
 
 
-def _imported(name: str) -> Factory:
+def _make_users_speaker(name: str, folder: str) -> Speaker:
+    return _users_class(name, folder)()
+
+
+def _users_class(name: str, folder: str) -> Factory:
     module, _, attribute = name.partition(":")
-    if os.getcwd() not in sys.path:  # `tuna-rsa` starts without it, unlike `python -m`
-        sys.path.append(os.getcwd())
+    if folder not in sys.path:  # `tuna-rsa` starts without it, and so may a worker
+        sys.path.append(folder)
     try:
         return getattr(import_module(module.removesuffix(".py")), attribute)
     except Exception as error:  # the user's module may raise anything

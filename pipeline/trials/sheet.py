@@ -76,7 +76,7 @@ def read_sheet(
 
 
 def _has(cells: Iterable[str], required: Sequence[str]) -> bool:
-    return {fold(cell) for cell in cells}.issuperset(required)
+    return {spell_name(cell) for cell in cells}.issuperset(required)
 
 
 def _no_header(name: object, required: Sequence[str], rows: Iterable[Row]) -> PipelineError:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -18,13 +19,13 @@ from pipeline.trials.trial import NEGATION, Description, Entity, make_word, spli
 MERGED_NOTE = "spellings merged with one that differs in letter case alone"
 UNLISTED_ATTRIBUTE = "other"  # TUNA's name for whatever its scheme does not cover
 _TOKEN = re.compile(r'(?:"(?:[^"]|"")*"|[^\s"])+')
+_CAMEL_CASE = re.compile("[a-z][A-Z][a-z]")
 _PUNCTUATION = ",;"
 
 
 def spell_name(name: str) -> str:
     """`Colour` and `COLOUR` are `colour`, while `hairColour` keeps its capital."""
-    name = tidy(name)
-    return name.lower() if name.isupper() or name.istitle() or name[1:].islower() else name
+    return tidy(name) if _CAMEL_CASE.search(name) else tidy(normalize("NFKC", name)).lower()
 
 
 def merge_spellings(texts: Sequence[str], codes: Array) -> tuple[pd.Categorical, int]:

@@ -1,7 +1,6 @@
 """The trial table, with a row per object, to a `Corpus`."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,9 +21,6 @@ _EXPONENT_ZERO = re.compile(r"(?<=\d)(\.0*)?e[+-]?0+$")  # numpy writes 1 as 1.0
 
 def read_table(source: SheetSource) -> Corpus:
     sheet = read_sheet(source, ("trial", "target"), limits.OBJECTS_PER_TRIAL)
-    sheet = replace(
-        sheet, columns={fold(k) if fold(k) in RESERVED else k: v for k, v in sheet.columns.items()}
-    )
     attributes = _attributes(sheet)
     refuse(sheet.blanks("trial"))
     trial = sheet.columns["trial"].codes
