@@ -14,6 +14,10 @@ from pipeline.rsa.tree import STOP, Tree
 CHUNK_CELLS = 2**19  # working arrays of this size stay in the processor's cache
 BUFFER_SIZE = 256  # numpy copies rows shorter than its buffer, which costs more than the sums
 
+# glibc hands freed memory back, to be mapped again page by page, unless it has once seen a larger
+# block freed. Showing it one, never touched, makes mid-sized batches three times as fast.
+np.empty(2**24, dtype=np.uint8)
+
 
 class Inventory:
     """Distinct, non-empty utterances, each a tuple of word numbers."""
@@ -120,13 +124,15 @@ class ListedSpeaker:
         _, referents, games = word_meaning.shape
         counts = np.min_scalar_type(len(self.inventory) * referents)
         dtype = counts if word_meaning.dtype == bool else np.dtype(float)
-        result = np.empty((len(self.inventory), len(range(referents)[rows]), games))
+        # A spare last row takes the nodes that end no utterance, so one copy places them all.
+        result = np.empty((len(self.inventory) + 1, len(range(referents)[rows]), games))
+        utterance_of = np.full(len(self.cost), -1)
+        utterance_of[self.tree.leaf] = np.arange(len(self.inventory))
         per_game = len(self.cost) * (result.shape[1] + referents * dtype.itemsize / 8)
         top_prior = 1 if prior is None else prior.max()
         parts = _parts(games, int(CHUNK_CELLS / per_game))
 
         def solve(share: list[slice]) -> None:
-            # Reused, since the system would map a fresh array of this size page by page.
             scratch = np.empty((len(self.cost), result.shape[1], parts[0].stop))
             with np.errstate():  # restores the buffer size
                 np.setbufsize(BUFFER_SIZE)
@@ -135,12 +141,14 @@ class ListedSpeaker:
                     meaning = self.inventory.meaning(words, arithmetic)
                     weights = None if prior is None else arithmetic.lift(prior[:, part] / top_prior)
                     allowed = None if sayable is None else sayable[..., part]
-                    out = result[..., part]
-                    work = out if self.tree.is_flat else scratch[..., : out.shape[-1]]
-                    self._reach(meaning, weights, rows, arithmetic, allowed, work)
-                    if work is not out:
-                        # "clip" spares numpy a second copy, made to guard against bad indices.
-                        work.take(self.tree.leaf, axis=0, out=out, mode="clip")
+                    if self.tree.is_flat:
+                        self._reach(
+                            meaning, weights, rows, arithmetic, allowed, result[:-1, :, part]
+                        )
+                    else:
+                        work = scratch[..., : words.shape[-1]]
+                        self._reach(meaning, weights, rows, arithmetic, allowed, work)
+                        result[utterance_of, :, part] = work
 
         if threads == 1 or len(parts) <= threads:
             solve(parts)
@@ -148,7 +156,7 @@ class ListedSpeaker:
             with ThreadPoolExecutor(threads) as pool:
                 shares = _parts(len(parts), -(-len(parts) // threads))
                 list(pool.map(solve, (parts[share] for share in shares)))
-        return result
+        return result[:-1]
 
     def _reach(
         self,

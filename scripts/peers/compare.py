@@ -25,7 +25,7 @@ from pipeline.rsa.listed import ListedSpeaker
 from pipeline.speakers.inventory import MODELS
 
 ROWS = {"target": agents.FIRST_REFERENT, "all": agents.EVERY_REFERENT}
-DENSE_BATCH = 20_000  # dense arrays for more games than this take too many gigabytes
+DENSE_BATCH = 20_000  # memo's dense arrays for more games than this take too many gigabytes
 
 
 def distinct_games(truth: Any, words: list[str], count: int) -> Any:
@@ -74,18 +74,15 @@ def seconds(run: Callable[[], Any]) -> float:
     return min(times[1:])
 
 
-def compare(
-    speaker: ListedSpeaker, settings: Settings, truth: Any, rows: slice
-) -> dict[str, float]:
+def compare(speaker: ListedSpeaker, truth: Any, rows: slice) -> dict[str, float]:
     """Games a second. Peers get their input in their own layout, already on their device."""
     ours = partial(speaker.probabilities, truth, rows=rows, threads=cpu_count())
     expected, games_first = ours(), jax.device_put(truth.transpose(2, 0, 1))
     dense_batch = games_first if speaker.tree.is_flat else games_first[:DENSE_BATCH]
     peers = {
-        "JAX": partial(with_jax.direct(speaker, rows, settings), dense_batch),
         "memo": partial(with_memo.build(speaker, rows, truth.shape[1]), dense_batch),
-        "tuned JAX": partial(with_jax.tuned(speaker, rows, False), games_first),
-        "games last": partial(with_jax.tuned(speaker, rows, True), jax.device_put(truth)),
+        "JAX": partial(with_jax.build(speaker, rows, False), games_first),
+        "games last": partial(with_jax.build(speaker, rows, True), jax.device_put(truth)),
     }
     speed = {"ours": truth.shape[-1] / seconds(ours)}
     for name, run in peers.items():
@@ -95,7 +92,7 @@ def compare(
         if answer.dtype != np.float64 or not np.allclose(answer, expected[..., :games], 1e-12, 0):
             raise SystemExit(f"{name} gives other answers")
         speed[name] = games / seconds(run)
-    speed["tuned JAX"] = max(speed["tuned JAX"], speed.pop("games last"))
+    speed["JAX"] = max(speed["JAX"], speed.pop("games last"))
     return speed
 
 
@@ -114,7 +111,7 @@ def main() -> None:
         print(f"{corpus.name}, {domain}: {len(inventory.utterances)} utterances")
         report_optima(list(speakers.values()), games)
         for model, wanted, count in product(MODELS, ROWS, options.games):
-            speed = compare(speakers[model], settings, games[..., :count].copy(), ROWS[wanted])
+            speed = compare(speakers[model], games[..., :count].copy(), ROWS[wanted])
             ours = speed.pop("ours")
             row = {"speaker": model, "rows": wanted, "domain": domain, "games": f"{count:,}"}
             peers = {peer: f"{rate / 1e6:.2f} ({ours / rate:.1f}x)" for peer, rate in speed.items()}

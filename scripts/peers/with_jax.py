@@ -1,4 +1,8 @@
-"""GP and IP in jitted JAX, twice: straight from the equations, and tuned like the engine."""
+"""GP and IP in jitted JAX, given the engine's own advantages.
+
+One tree, with no node for a forced word, serves the whole batch; alpha and the costs are
+compile-time constants; and only the rows asked for are normalised.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,44 +11,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from pipeline import Settings
 from pipeline.rsa.listed import ListedSpeaker
 
 
-def direct(speaker: ListedSpeaker, rows: slice, settings: Settings) -> Callable[[Any], Any]:
-    """One game's equations over every prefix and next word, under `vmap`; the games come first."""
-    utterances = speaker.inventory.utterances
-    words, stop = padded_words(utterances), speaker.inventory.steps.max() + 1
-    ended = [(*u, stop) for u in utterances]
-    prefixes = sorted({u[:n] for u in ended for n in range(len(u))})
-    extends = np.zeros((len(prefixes), stop + 1, len(ended)))
-    for index, u in enumerate(ended):
-        for n, word in enumerate(u):
-            extends[prefixes.index(u[:n]), word, index] = 1
-    cost = np.append(np.full(stop, settings.word_cost), settings.stop_cost)
-    steps = padded_words([np.flatnonzero(extends[..., u]) for u in range(len(ended))])
-    real = np.arange(steps.shape[1]) < np.array([len(u) for u in ended])[:, None]
-
-    def speak(meaning: Any, costs: Any) -> Any:
-        literal = meaning[..., rows] / jnp.maximum(meaning.sum(-1, keepdims=True), 1)
-        weight = literal**speaker.alpha * np.exp(-speaker.alpha * costs)[:, None]
-        return weight / jnp.maximum(weight.sum(-2, keepdims=True), 1e-300)
-
-    def one_game(truth: Any) -> Any:
-        meaning = truth[words].all(1).astype(float)
-        if speaker.tree.is_flat:
-            return speak(meaning, speaker.cost)
-        step = speak(extends @ meaning, cost)
-        return jnp.where(real[..., None], step.reshape(-1, step.shape[-1])[steps], 1).prod(1)
-
-    return jax.jit(jax.vmap(one_game))
-
-
-def tuned(speaker: ListedSpeaker, rows: slice, games_last: bool) -> Callable[[Any], Any]:
-    """Borrows the engine's tree, which has no node for a forced or impossible word.
-
-    From truth [word, referent, game] to [utterance, row, game], or with the games first.
-    """
+def build(speaker: ListedSpeaker, rows: slice, games_last: bool) -> Callable[[Any], Any]:
+    """From truth [word, referent, game] to [utterance, row, game], or with the games first."""
     tree, utterances = speaker.tree, speaker.inventory.utterances
     axis = 0 if games_last else 1
     words = padded_words(utterances)
