@@ -32,7 +32,9 @@ def test_a_run_replaces_its_own_files_and_no_others():
     save({"board": "1"}, "benchmark")
     save({"page": "1"}, "report")
     Path("out/mine").write_text("mine")
+    inode = os.stat("out").st_ino
     save({"a": "2"})
+    assert (os.stat("out").st_ino, os.listdir()) == (inode, ["out"])
     assert contents() == {"a": "2", "board": "1", "mine": "mine"}
     with pytest.raises(PipelineError, match="mine would be overwritten"):
         save({"mine": "3"})
@@ -70,14 +72,19 @@ KILLED_AT_STEP = """
 import os, sys
 from pathlib import Path
 from pipeline.reporting.folder import save_run
+from pipeline.reporting import stand_in
+
+stand_in.MOST_LINKS = {links}
 
 def die_at_the_given_step(event, _):
     if event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "open") and not next(steps, 0):
         os._exit(9)
 
-for step in range(99):
+for step in range(200):
     folder, corpus = Path(str(step)), {corpus}
     save_run(folder, "evaluate", corpus, dict(tables=[]), dict(a="old", b="old"))
+    (folder / "mine").mkdir()
+    (folder / "mine" / "notes").write_text("mine")
     if not os.fork():
         steps = iter([1] * step)
         sys.addaudithook(die_at_the_given_step)
@@ -89,11 +96,16 @@ for step in range(99):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_kill_at_any_step_leaves_one_whole_run():
-    subprocess.run([sys.executable, "-c", KILLED_AT_STEP.format(corpus=CORPUS)], check=True)
+@pytest.mark.parametrize("can_swap", [sys.platform == "linux", False])
+def test_a_kill_at_any_step_leaves_one_whole_run(can_swap):
+    script = KILLED_AT_STEP.format(corpus=CORPUS, links=99 * can_swap)
+    subprocess.run([sys.executable, "-c", script], check=True)
     outcomes = []
-    for folder in Path().iterdir():
-        assert len({path.read_text() for path in folder.glob("[abc]")}) <= 1
+    for folder in Path().glob("[0-9]*"):
+        as_left = [path.read_text() for path in folder.glob("[abc]")]
+        assert len(set(as_left)) <= 1
+        assert len(as_left) == 2 or not can_swap
+        assert (folder / "mine" / "notes").read_text() == "mine"
         listed = open_results(folder).runs["evaluate"]["files"]
         assert listed == sorted(path.name for path in folder.glob("[abc]"))
         outcomes.append(tuple((folder / name).read_text() for name in listed))

@@ -3,14 +3,17 @@
 import json
 import os
 import shutil
+import signal
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import TypeAlias
 
 import pandas as pd
 
+from pipeline.reporting.stand_in import stand_in
 from pipeline.reporting.tables import write_csv
 
 Content: TypeAlias = pd.DataFrame | str | bytes
@@ -40,7 +43,8 @@ def replace_files(folder: Path, new: Mapping[str, Content], old: Collection[str]
     """Within `exclusive`: swap the files named in `old` for `new`, all or nothing.
 
     Nothing in the folder changes until every new file is on disk. From then on only renames are
-    left, and the next use of the folder completes them if this one does not.
+    left. A stand-in hides them where it can; elsewhere, the next use of the folder completes them
+    if this one is killed.
     """
     staging = folder / _WRITING
     shutil.rmtree(staging, ignore_errors=True)
@@ -50,11 +54,26 @@ def replace_files(folder: Path, new: Mapping[str, Content], old: Collection[str]
         for name, content in new.items():
             _write(staging / "new" / name, content)
         _write(staging / "outgoing.json", json.dumps(list(old)))
-        staging.rename(folder / _READY)
-        _finish(folder)
+        with _uninterrupted(), stand_in(folder, [*old, _WRITING], staging / "new") as moved:
+            (moved / _WRITING).rename(moved / _READY)
+            _finish(moved)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-        _finish(folder)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C and a polite kill back until the renames are done."""
+    held: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    handlers = {n: signal.signal(n, lambda number, _: held.append(number)) for n in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught in held:
+            signal.raise_signal(caught)
 
 
 def replace_file(path: Path, content: Content) -> None:
