@@ -132,3 +132,6 @@ def test_the_sweep_is_drawn_and_outlives_a_later_run(command, sample):
     )
     command("evaluate", "--corpus", "t.csv", "--out", "out", "--no-figures")
     assert sorted(path.name for path in Path("out").glob("*.png")) == ["sensitivity.png"]
+    command("evaluate", "--out", "out", "--no-figures")
+    assert list(open_results("out").runs) == ["evaluate"]
+    assert not list(Path("out").glob("sensitivity.*"))

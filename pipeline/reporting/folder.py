@@ -21,6 +21,7 @@ FORMAT = "tuna-rsa results"
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
 REPORT = "report"  # made from the other runs, so any new run outdates it
+WRITTEN_BY = {"sensitivity": "evaluate"}  # runs that are not named after their command
 
 Record = dict[str, Any]
 
@@ -115,12 +116,14 @@ def update_files(results: Results, files: Mapping[str, Mapping[str, Content]]) -
 
 def _other_runs(results: Results, command: str, corpus: Record) -> dict[str, Record]:
     others = {name: run for name, run in results.runs.items() if name not in (command, REPORT)}
-    if others and results.corpus["fingerprint"] != corpus["fingerprint"]:
+    if not others or results.corpus["fingerprint"] == corpus["fingerprint"]:
+        return others
+    if foreign := [name for name in others if WRITTEN_BY.get(name) != command]:
         raise PipelineError(
-            f"{results.folder}: holds the results of {some(others)} on other trials "
+            f"{results.folder}: holds the results of {some(foreign)} on other trials "
             f"({results.corpus['name']}); give --out another folder"
         )
-    return others
+    return {}
 
 
 def _commit(results: Results, files: Mapping[str, Content], old: list[str]) -> None:
