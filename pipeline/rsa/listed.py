@@ -99,6 +99,10 @@ class ListedSpeaker:
 
         `sayable` [utterance, row, game] narrows the speaker's choice, unknown to the listener.
         """
+        if sayable is not None and fastest_safe(self._log_range(word_meaning, None)) is PLAIN:
+            plain = self._solve(word_meaning, None, rows, PLAIN, sayable, threads=1)
+            if plain.min(where=sayable, initial=1) > 1e-200:  # nothing possible has underflowed
+                return LOG.lift(plain)
         return self._solve(word_meaning, None, rows, LOG, sayable, threads=1)
 
     def optima(self, word_meaning: Array) -> tuple[Array, Array, Array]:

@@ -83,8 +83,10 @@ class AttestedSpeaker(Rational[Attested]):
     def _log_speaker(self, model: Attested, trials: Corpus) -> Array:
         inventory = model.inventory
         truth = trials.truth(inventory.words)
-        present = np.arange(truth.shape[1])[:, None] < trials.column("objects")
-        meaning = agents.graded_meaning(truth, model.reliability[:, None, None]) * present
+        meaning = truth
+        if self.graded:
+            present = np.arange(truth.shape[1])[:, None] < trials.column("objects")
+            meaning = agents.graded_meaning(truth, model.reliability[:, None, None]) * present
         speaker = inventory.speaker(self.model, *self.costs, self.alpha)
         sayable = inventory.numbered.meaning(truth[:, :1])
         return speaker.log_probabilities(meaning, agents.FIRST_REFERENT, sayable)[:, 0]
