@@ -15,6 +15,8 @@ from pipeline.speakers.attribute_sets import DECODINGS
 from pipeline.speakers.registry import built_in
 
 SETTINGS = ("models", "folds", "seed", "predictions", "subset", "noun", "preference", "decoding")
+TABLES = ("leaderboard", "by_condition", "comparisons")
+FILES = ("predictions.csv", "leaderboard.md", "leaderboard.tex")
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -31,7 +33,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     add("--predictions", metavar="FILE", help="also score a table of model, trial, description")
     add("--subset", choices=SUBSETS, help="a published selection, scored on attribute names")
-    add("--noun", metavar="ATTRIBUTE", help="the attribute that is the noun (default: type)")
     add(
         "--preference",
         type=cli.comma_separated,
@@ -51,19 +52,18 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 def main(arguments: Sequence[str]) -> None:
     options = parse(arguments)
     settings = {name: getattr(options, name) for name in SETTINGS}
-    with corpus_cli.start("benchmark", options) as job:
+    with corpus_cli.start(options, ["benchmark"], TABLES, FILES) as job:
         result = run_leaderboard(job.corpus, **settings, jobs=options.jobs)
         short = readable(result.leaderboard)
-        notes = footnotes(result.leaderboard, job.corpus.synthetic)
-        files = {
-            "predictions.csv": result.predictions,
-            "leaderboard.md": tables.markdown(short, notes),
-            "leaderboard.tex": tables.latex(short, notes),
-        }
+        notes = footnotes(result.leaderboard, job.corpus.synthetic, result.missing)
+        files = result.predictions, tables.markdown(short, notes), tables.latex(short, notes)
         for name in ("folds", "predictions"):
             settings[name] = settings[name] and Path(settings[name]).name
-        names = ("leaderboard", "by_condition", "comparisons")
-        job.save(settings, result.counts, {name: getattr(result, name) for name in names}, files)
+        settings |= {"missing": result.missing} if result.missing else {}
+        saved = {name: getattr(result, name) for name in TABLES}
+        job.runs["benchmark"] = corpus_cli.Run(
+            settings, result.counts, saved, dict(zip(FILES, files))
+        )
 
         corpus_cli.print_counts(result.counts)
         corpus_cli.print_table(short)

@@ -8,9 +8,10 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
+from pathlib import Path
 from typing import NoReturn
 
-from pipeline.errors import PipelineError
+from pipeline.errors import PipelineError, as_path
 from pipeline.version import __version__
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -41,6 +42,10 @@ def whole_number(least: int, most: int = 2**32) -> Callable[[str], int]:
     return convert
 
 
+def path(text: str) -> Path:
+    return as_path(text, "the option")
+
+
 def comma_separated(text: str) -> list[str]:
     if not (names := [name.strip() for name in text.split(",") if name.strip()]):
         raise argparse.ArgumentTypeError("give one name or more, with commas between")
@@ -64,7 +69,7 @@ def run(main: Callable[[Sequence[str]], int | None], arguments: Sequence[str] | 
         return 128 + 13
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        message = f"{place}{error.strerror or error}; earlier results are unchanged"
+        message = f"{place}{error.strerror or error}"
     except (MemoryError, BrokenExecutor):
         message = "out of memory, or a worker was killed; try fewer trials or fewer --jobs"
     except KeyboardInterrupt:

@@ -1,18 +1,23 @@
 """What the commands that read trials share: finding the corpus, workers, and saving a run."""
 
 import argparse
+import io
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from pipeline.cli import whole_number
-from pipeline.errors import PipelineError
+from pipeline.cli import comma_separated, path, whole_number
+from pipeline.errors import PipelineError, some
 from pipeline.reporting.atomic import Content
-from pipeline.reporting.folder import Record, check_usable, corpus_record, save_run
+from pipeline.reporting.folder import Record, corpus_record
+from pipeline.reporting.saving import Files, check_destination, save_runs
+from pipeline.scoring.intervals import FEWEST_SPEAKERS
+from pipeline.trials.columns import find_noun, with_noun
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.reading import read_corpus
 from pipeline.trials.sample import SAMPLE_NAME, sample_corpus
@@ -30,7 +35,7 @@ def add_corpus_options(parser: argparse.ArgumentParser, figures: bool = True) ->
     )
     parser.add_argument(
         "--out",
-        type=Path,
+        type=path,
         metavar="DIR",
         help="the results folder (default: results/ for TUNA, else a folder inside it)",
     )
@@ -43,6 +48,29 @@ def add_corpus_options(parser: argparse.ArgumentParser, figures: bool = True) ->
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
     if figures:
         parser.add_argument("--no-figures", action="store_true", help="write the tables only")
+    add = parser.add_argument_group("the columns of a trial table, where they are not recognised")
+    for option, purpose in (
+        ("--attributes", "exactly these are attributes"),
+        ("--drop", "ignored"),
+    ):
+        add.add_argument(
+            option, type=comma_separated, action="extend", metavar="NAMES", help=purpose
+        )
+    add.add_argument(
+        "--rename",
+        type=_renamings,
+        action="extend",
+        metavar="OLD=NEW,...",
+        help="such as vp=speaker",
+    )
+    add.add_argument("--noun", metavar="ATTRIBUTE", help="the attribute that is the noun, or none")
+
+
+def _renamings(text: str) -> list[tuple[str, str]]:
+    pairs = [pair.rpartition("=") for pair in comma_separated(text)]
+    if not all(old.strip() and new.strip() for old, _, new in pairs):
+        raise argparse.ArgumentTypeError("write OLD=NEW, such as participant=speaker")
+    return [(old, new) for old, _, new in pairs]
 
 
 def add_fold_options(parser: argparse.ArgumentParser) -> None:
@@ -65,69 +93,108 @@ def add_results_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "folder",
         nargs="?",
-        type=Path,
+        type=path,
         default=RESULTS_FOLDER,
         help="a results folder (default: %(default)s)",
     )
 
 
-@dataclass(frozen=True)
-class Job:
-    """One command's run on one corpus."""
+class Run(NamedTuple):
+    settings: Record
+    counts: Mapping[str, int]
+    tables: Mapping[str, pd.DataFrame]  # aggregate ones, from which the figures are drawn
+    files: Files
 
-    command: str
+
+@dataclass
+class Job:
+    """One command's work on one corpus. It leaves what is to be saved in `runs`."""
+
     corpus: Corpus
     about_corpus: Record
-    out: Path
-    figures: bool
-
-    def save(
-        self,
-        settings: Record,
-        counts: Mapping[str, int],
-        tables: Mapping[str, pd.DataFrame],
-        per_trial: Mapping[str, Content],
-    ) -> None:
-        """Write the aggregate `tables`, their figures and the other files, and say so."""
-        synthetic = self.about_corpus["synthetic"]
-        files: dict[str, Content] = {f"{name}.csv": table for name, table in tables.items()}
-        files |= per_trial
-        for name, content in files.items():
-            if synthetic and isinstance(content, pd.DataFrame) and "target" not in content:
-                files[name] = content.assign(data="synthetic")
-        if self.figures:
-            from pipeline.reporting.gallery import figure_files
-
-            files |= figure_files(tables, synthetic)
-        record = {
-            "settings": settings,
-            "trials": dict(counts),
-            "reader": dict(self.corpus.notes),
-            "tables": sorted(tables),
-        }
-        save_run(self.out, self.command, self.about_corpus, record, files)
+    runs: dict[str, Run] = field(default_factory=dict)
 
 
 @contextmanager
-def start(command: str, options: argparse.Namespace) -> Iterator[Job]:
-    """Connect to any cluster, read the corpus and check the results folder."""
+def start(
+    options: argparse.Namespace,
+    runs: Sequence[str],
+    tables: Sequence[str],
+    files: Sequence[str],
+) -> Iterator[Job]:
+    """Read the corpus, and check that these tables and files can be saved; at the end, save."""
     with _cluster(options.scheduler):
         source = find_corpus(options.corpus)
-        corpus = sample_corpus() if source is None else read_corpus(source, options.jobs)
-        about = corpus_record(corpus)
-        out = options.out or _default_folder(about)
-        check_usable(out, command, about)
+        corpus = _read(source, options)
+        job = Job(corpus, corpus_record(corpus))
+        out = options.out or _default_folder(job.about_corpus)
+        figures = not getattr(options, "no_figures", True)
+        names = [*(f"{name}.csv" for name in tables), *files]
+        if figures:
+            from pipeline.reporting.gallery import figure_names
+
+            names += figure_names(tables)
+        named = source, getattr(options, "predictions", None), getattr(options, "folds", None)
+        inputs = [path(str(name)) for name in named if name and path(str(name)).exists()]
+        check_destination(out, job.about_corpus, runs, names, inputs)
         print(describe_corpus(corpus))
-        yield Job(command, corpus, about, out, not getattr(options, "no_figures", True))
-        print(f"\nWrote {out}{os.sep}")
-        if source is None:
-            print("These trials are synthetic. For the real corpus:\n  python -m pipeline.download")
+        with redirect_stdout(io.StringIO()) as summary:  # so that `| head` cannot stop the save
+            yield job
+    saved = {name: _as_saved(run, corpus, figures) for name, run in job.runs.items()}
+    kept = save_runs(out, job.about_corpus, saved)
+    print(f"{summary.getvalue()}\nWrote {out}{os.sep}")
+    print_kept(kept)
+    if source is None:
+        print("These trials are synthetic. For the real corpus:\n  python -m pipeline.download")
+
+
+def _read(source: str | Path | None, options: argparse.Namespace) -> Corpus:
+    columns = {"attributes": options.attributes, "drop": options.drop or ()}
+    columns["rename"] = dict(options.rename or ())
+    if source is not None:
+        return read_corpus(source, options.jobs, noun=options.noun, **columns)
+    if any(columns.values()):
+        raise PipelineError("--attributes, --drop and --rename are for a table; add --corpus")
+    return with_noun(sample_corpus(), options.noun)
+
+
+def _as_saved(run: Run, corpus: Corpus, figures: bool) -> tuple[Record, Files]:
+    files: dict[str, Content] = {f"{name}.csv": table for name, table in run.tables.items()}
+    files |= run.files
+    for name, content in files.items():
+        if corpus.synthetic and isinstance(content, pd.DataFrame) and "target" not in content:
+            files[name] = content.assign(data="synthetic")
+    if figures:
+        from pipeline.reporting.gallery import figure_files
+
+        files |= figure_files(run.tables, corpus.synthetic)
+    record = {"settings": run.settings, "trials": dict(run.counts), "reader": dict(corpus.notes)}
+    return record | {"tables": sorted(run.tables)}, files
 
 
 def describe_corpus(corpus: Corpus) -> str:
     kind = "synthetic trials" if corpus.synthetic else "trials"
-    lines = [f"{corpus.name}: {len(corpus):,} {kind}, fingerprint {corpus.fingerprint}"]
-    return "\n".join([*lines, *(f"  {note}: {count:,}" for note, count in corpus.notes.items())])
+    noun, candidates = find_noun(corpus)
+    speakers = len(set(corpus.column("speaker")) - {""})
+    people = f"{speakers:,} speaker{'s' * (speakers != 1)}"
+    if unnamed := int((corpus.column("speaker") == "").sum()):
+        people += f"; {unnamed:,} trials name none, and each counts as a speaker of its own"
+    if speakers + unnamed < FEWEST_SPEAKERS:
+        people += f"; intervals need {FEWEST_SPEAKERS}"
+    lines = [
+        f"{corpus.name}: {len(corpus):,} {kind}, fingerprint {corpus.fingerprint}",
+        f"attributes: {', '.join(corpus.attributes)}",
+        f"noun: {noun or (f'not known (perhaps {some(candidates)})' if candidates else 'none')}",
+        people,
+        *([f"columns set aside: {some(corpus.set_aside)}"] if corpus.set_aside else []),
+        *(f"{note}: {count:,}" for note, count in corpus.notes.items()),
+    ]
+    return "\n  ".join(lines)
+
+
+def print_kept(kept: Path | None) -> None:
+    if kept:
+        print(f"What this replaced is kept in {kept}{os.sep}")
 
 
 def print_counts(counts: Mapping[str, int]) -> None:

@@ -5,15 +5,23 @@ from pathlib import Path
 
 from pipeline import cli, corpus_cli
 from pipeline.errors import number
+from pipeline.reporting.atomic import Replacement, digest, exclusive
 from pipeline.trials import fetching
 from pipeline.trials.reading import TUNA_CITATION, is_tuna
+from pipeline.trials.xml_files import ARCHIVE_NAME
 
 
 def fetch(
     folder: Path, source: str | None = None, timeout: float = fetching.TIMEOUT_SECONDS
 ) -> None:
-    sources = fetching.SOURCES if source is None else [source]
-    corpus = fetching.download_corpus(folder, sources, timeout, say=print)
+    """The archive is never unpacked: it reads as fast as a folder."""
+    archive, corpus = fetching.fetch_corpus(source, timeout, say=print)
+    folder.mkdir(parents=True, exist_ok=True)
+    with exclusive(folder), Replacement(folder) as replacement:
+        earlier, arriving = folder / ARCHIVE_NAME, replacement.stage(ARCHIVE_NAME, archive)
+        differs = earlier.is_file() and digest(earlier) != arriving
+        kept = replacement.commit([ARCHIVE_NAME], [ARCHIVE_NAME] * differs)
+    corpus_cli.print_kept(kept)
     print(corpus_cli.describe_corpus(corpus))
     for domain, _, trials in corpus.domains():
         singular = len(trials.singular())
@@ -34,7 +42,7 @@ def main(arguments: Sequence[str]) -> None:
     )
     add(
         "--to",
-        type=Path,
+        type=cli.path,
         default=corpus_cli.CORPUS_FOLDER,
         metavar="DIR",
         help="(default: %(default)s)",

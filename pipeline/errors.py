@@ -2,8 +2,11 @@
 
 import difflib
 import math
+import os
 from collections.abc import Iterable, Sequence
 from numbers import Real
+from pathlib import Path
+from typing import Any
 
 PROBLEMS_SHOWN = 10
 
@@ -44,3 +47,22 @@ def number(value: object, what: str, low: float = -1e9, high: float = 1e9) -> fl
         shown = "NaN" if value != value else value
         raise PipelineError(f"{what} must be a number from {low:g} to {high:g}, not {shown}")
     return float(value)
+
+
+def expect(value: Any, kind: Any, what: str, wanted: str) -> Any:
+    """`value`, if it is of this type."""
+    if not isinstance(value, kind):
+        raise PipelineError(f"{what} must be {wanted}, not {type(value).__name__} {value!r:.40}")
+    return value
+
+
+def as_names(typed: object, what: str) -> list[str]:
+    """Names from a list of them, or from text with commas between."""
+    listed = typed.split(",") if isinstance(typed, str) else typed
+    names = [expect(n, str, what, "names") for n in expect(listed, Iterable, what, "a list")]
+    return [name.strip() for name in names if name.strip()]
+
+
+def as_path(typed: object, what: str) -> Path:
+    """A path with its `~` expanded, which a shell leaves undone in `--out=~/x`."""
+    return Path(os.path.expanduser(expect(typed, (str, os.PathLike), what, "a path")))

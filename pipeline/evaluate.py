@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from pipeline import cli, corpus_cli
 from pipeline.errors import PipelineError
@@ -12,6 +12,8 @@ from pipeline.experiments.explorer import EXPLORER_FILE, explorer_input
 from pipeline.experiments.sensitivity import sensitivity
 from pipeline.experiments.two_word import Settings, two_word_experiment
 from pipeline.speakers.inventory import ORDERS
+
+TABLES = ("summary", "lengths", "probabilities")
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -44,16 +46,19 @@ def main(arguments: Sequence[str]) -> None:
 
         fetch(corpus_cli.CORPUS_FOLDER)
         options.corpus = str(corpus_cli.CORPUS_FOLDER)
-    with corpus_cli.start("evaluate", options) as job:
+    # The sweep ignores the other settings, so it is a run of its own.
+    sweep = ["sensitivity"] * options.sensitivity
+    planned = ["evaluate", *sweep], [*TABLES, *sweep], ["optima.csv", EXPLORER_FILE]
+    with corpus_cli.start(options, *planned) as job:
         result = two_word_experiment(job.corpus, settings, options.jobs)
-        tables = {name: getattr(result, name) for name in ("summary", "lengths", "probabilities")}
+        tables = {name: getattr(result, name) for name in TABLES}
         swept = sensitivity(job.corpus, jobs=options.jobs) if options.sensitivity else None
         explorer = json.dumps(explorer_input(result))
         per_trial = {"optima.csv": result.optima, EXPLORER_FILE: explorer}
-        job.save(asdict(settings), result.counts, tables, per_trial)
-        if swept is not None:  # its grid ignores the settings above, so it is a run of its own
+        job.runs["evaluate"] = corpus_cli.Run(asdict(settings), result.counts, tables, per_trial)
+        if swept is not None:
             counts = {"read": len(job.corpus)}
-            replace(job, command="sensitivity").save({}, counts, {"sensitivity": swept}, {})
+            job.runs["sensitivity"] = corpus_cli.Run({}, counts, {"sensitivity": swept}, {})
 
         corpus_cli.print_counts(result.counts)
         if job.about_corpus["tuna"] and printed.are_the_papers(asdict(settings)):

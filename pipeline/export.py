@@ -16,11 +16,12 @@ def main(arguments: Sequence[str]) -> None:
         help="leave out what people said, for a system that will be scored on these trials",
     )
     options = parser.parse_args(arguments)
-    with corpus_cli.start("export", options) as job:
+    with corpus_cli.start(options, ["export"], [], ["trials.csv", "trials.jsonl"]) as job:
         corpus = job.corpus.without_descriptions() if options.no_descriptions else job.corpus
         lines = "".join(json.dumps(trial, ensure_ascii=False) + "\n" for trial in records(corpus))
         files = {"trials.csv": trial_table(corpus), "trials.jsonl": lines}
-        job.save({"descriptions": not options.no_descriptions}, {"read": len(corpus)}, {}, files)
+        settings = {"descriptions": not options.no_descriptions}
+        job.runs["export"] = corpus_cli.Run(settings, {"read": len(corpus)}, {}, files)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from pipeline import cli, corpus_cli
-from pipeline.reporting.folder import open_results, update_files
+from pipeline.reporting.folder import open_results
+from pipeline.reporting.saving import update_files
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -16,8 +17,9 @@ def main(arguments: Sequence[str]) -> None:
     synthetic = results.corpus["synthetic"]
     with results.reading():
         files = {run: figure_files(results.tables(run), synthetic) for run in results.runs}
-    update_files(results, files)
+    kept = update_files(results, files)
     print(f"Drew {sum(map(len, files.values()))} figure files in {results.folder}")
+    corpus_cli.print_kept(kept)
 
 
 if __name__ == "__main__":

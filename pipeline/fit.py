@@ -13,6 +13,7 @@ from pipeline.experiments.fitting import FITTED, RESAMPLES, fit_speakers
 from pipeline.reporting.model_files import model_json
 from pipeline.speakers.registry import built_in
 
+TABLES = ("parameters", "held_out", "held_out_pairs", "predicted")
 LEARNED = {n: make for n, make in built_in(None)["default"].items() if n.startswith("learned")}
 
 
@@ -47,23 +48,27 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def main(arguments: Sequence[str]) -> None:
     options = parse(arguments)
-    with corpus_cli.start("fit", options) as job:
+    rational = [name for name in options.models if name in FITTED]
+    learned = [name for name in options.models if name in LEARNED]
+    planned = [*TABLES * bool(rational), *["weights"] * bool(learned)]
+    model_files = {name: f"{name}.model.json" for name in options.models}
+    with corpus_cli.start(options, ["fit"], planned, [*model_files.values()]) as job:
         speakers: dict[str, Any] = {}
         tables, counts = {}, {"read": len(job.corpus)}
-        if rational := [name for name in options.models if name in FITTED]:
+        if rational:
             settings = options.resamples, options.folds, options.seed, options.jobs
             result = fit_speakers(job.corpus, rational, *settings)
             speakers, counts = dict(result.speakers), result.counts
-            names = ("parameters", "held_out", "held_out_pairs", "predicted")
-            tables = {name: getattr(result, name) for name in names}
-        if learned := [name for name in options.models if name in LEARNED]:
+            tables = {name: getattr(result, name) for name in TABLES}
+        if learned:
             speakers |= {name: LEARNED[name]().fit(job.corpus) for name in learned}
             weights = {name: speakers[name].weights() for name in learned}
             tables["weights"] = pd.concat(weights, names=["model"]).reset_index("model")
             counts["used by learned speakers"] = len(job.corpus.singular().described())
         record = {name: getattr(options, name) for name in ("models", "resamples", "seed")}
-        files = {f"{name}.model.json": model_json(speaker) for name, speaker in speakers.items()}
-        job.save(record | {"folds": Path(options.folds).name}, counts, tables, files)
+        files = {model_files[name]: model_json(speaker) for name, speaker in speakers.items()}
+        record["folds"] = Path(options.folds).name
+        job.runs["fit"] = corpus_cli.Run(record, counts, tables, files)
 
         corpus_cli.print_counts(counts)
         if rational:

@@ -56,10 +56,30 @@ def _results(
         yield from (work(*task) for task in tasks)
         return
     from joblib import Parallel, delayed
+    from joblib.parallel import MultiprocessingBackend, get_active_backend
 
-    workers = Parallel(n_jobs=jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    backend: Any = get_active_backend()[0]
+    if isinstance(backend, MultiprocessingBackend):  # it may fork, which threaded code cannot bear
+        backend = "loky"
+    streams = getattr(backend, "supports_return_generator", True)
+    workers = Parallel(
+        jobs, backend, "generator" if streams else "list", batch_size=1, max_nbytes=None
+    )
     # Dask parks large arguments on one worker, and loses them with it. Bound ones are resent.
     yield from workers(delayed(partial(work, *task))() for task in tasks)
+
+
+def may_leave_process(users_object: object, jobs: int | None) -> bool:
+    """Only if the user asked for workers, and it can be pickled. Timing never decides that."""
+    if (_configured_jobs() if jobs is None else jobs) in (None, 1):
+        return False
+    import cloudpickle
+
+    try:
+        cloudpickle.dumps(users_object)
+    except Exception:  # pickling runs the user's code, which may raise anything
+        return False
+    return True
 
 
 def workers_are_local() -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pipeline import cli, corpus_cli
 from pipeline.experiments.explorer import EXPLORER_FILE, explore
 from pipeline.experiments.two_word import Settings
-from pipeline.reporting.folder import REPORT, open_results, update_files
+from pipeline.reporting.folder import open_results
+from pipeline.reporting.saving import REPORT, update_files
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -22,8 +23,9 @@ def main(arguments: Sequence[str]) -> None:
             views = list(explore(saved, Settings(**results.runs["evaluate"]["settings"])))
             all_trials = saved["all_trials"]
         page = render_page(results, views, all_trials)
-    update_files(results, {REPORT: {"report.html": page}})
+    kept = update_files(results, {REPORT: {"report.html": page}})
     print(f"Wrote {results.folder / 'report.html'}")
+    corpus_cli.print_kept(kept)
     if results.corpus["tuna"] and views:
         print("It holds TUNA trials, which state no right to redistribute.")
 

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import pandas as pd
 
@@ -20,7 +19,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("game", help=f"a TOML file, or one of the examples: {', '.join(example_names())}")
     add("--hear", metavar="UTTERANCE", help="also print the belief after each of its words")
-    add("--tree", type=Path, metavar="FILE", help="draw the tree as .png, .svg or .pdf")
+    add("--tree", type=cli.path, metavar="FILE", help="draw the tree as .png, .svg or .pdf")
     add("--referent", metavar="NAME", help="whose tree to draw (default: the first)")
     add("--least", type=float, default=0, metavar="P", help="draw no branch less probable")
     return parser.parse_args(arguments)

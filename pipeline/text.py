@@ -1,6 +1,6 @@
 """When two pieces of typed text are the same, and how text stays text in a spreadsheet."""
 
-import json
+import io
 import re
 import unicodedata
 from pathlib import Path
@@ -8,18 +8,27 @@ from typing import TextIO
 
 from pipeline.errors import PipelineError
 
+# Unicode, and what Excel writes on Windows. Between code pages that are more alike than these,
+# a table has too few letters to tell, and a wrong guess would spoil Western accents.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+)
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"-?\d+\.0+")
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def open_text(path: Path) -> TextIO:
-    """Open UTF-8 text, or the Unicode encoding that its byte-order mark names."""
-    with path.open("rb") as file:
-        return path.open(encoding=json.detect_encoding(file.read(4)), newline="")
+    import chardet
+
+    data = path.read_bytes()
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    return io.TextIOWrapper(io.BytesIO(data), found["encoding"] or "utf-8", newline="")
 
 
-def not_unicode(path: Path) -> PipelineError:
-    return PipelineError(f"{path}: not Unicode text; save it as UTF-8 (in Excel, 'CSV UTF-8')")
+def not_text(path: Path) -> PipelineError:
+    return PipelineError(f"{path}: not readable as text; save it as UTF-8 (in Excel, 'CSV UTF-8')")
 
 
 def tidy(text: str) -> str:
@@ -27,10 +36,16 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
-def fold(text: str) -> str:
-    """What all spellings of one word share, whatever their case, width or spacing."""
-    key = tidy(unicodedata.normalize("NFKC", text)).casefold().replace("\u2019", "'")
+def spelling_key(text: str) -> str:
+    """What spellings of one name share: they differ in letter case, or as 1 and 1.0 do."""
+    key = tidy(text).lower()
     return key.partition(".")[0] if _WHOLE_NUMBER_WITH_POINT.fullmatch(key) else key
+
+
+def value_key(text: str) -> str:
+    """The same for a value. 0.5 and 0.50 are one value, while 1.1 and 1.10 are two trials."""
+    key = spelling_key(text)
+    return key.rstrip("0") if _DECIMAL.fullmatch(key) else key
 
 
 def escape_cell(text: str) -> str:

@@ -85,3 +85,9 @@ def test_mistakes_in_a_game_file(text, message, command):
     printed = command("solve", "g.toml", code=2)
     assert printed.startswith("error: g.toml: ")
     assert message in printed
+
+
+def test_only_letter_case_merges_words_in_a_game_file():
+    text = 'utterances = ["kʷa", "KWA", "Maße", "Masse"]\n[referents]\n'
+    Path("g.toml").write_text(text + 'a = ["kʷa", "Maße"]\nb = ["kwa", "Masse"]', encoding="utf-8")
+    assert load_game("g.toml").meanings()["a"].tolist() == [1, 0, 1, 0]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pipeline import read_corpus
-from pipeline.trials import fetching
+from pipeline.trials import fetching, reading
 
 
 def zipped(files):
@@ -75,10 +75,24 @@ def test_a_bad_source_leaves_nothing_and_the_next_run_recovers(
     assert read_corpus("corpus").fingerprint == sample.fingerprint
 
 
-def test_evaluate_can_fall_back_to_the_second_source_in_one_go(server, command, monkeypatch):
+def test_the_default_sources_can_replace_a_corpus_with_tuna_alone(server, command, monkeypatch):
+    Path("corpus").mkdir()
+    Path("corpus/tuna.zip").write_text("good")
+    monkeypatch.setattr(fetching, "SOURCES", [f"{server}/good"])
+    assert "not TUNA, by its fingerprint" in command("download", code=2)
+    assert Path("corpus/tuna.zip").read_text() == "good"
+    assert "is kept in" in command("download", "--from", f"{server}/good")
+    assert [path.read_text() for path in Path("corpus").glob("replaced/*/*")] == ["good"]
+    assert len(read_corpus("corpus")) == 130
+
+
+def test_evaluate_can_fall_back_to_the_second_source_in_one_go(
+    server, command, sample, monkeypatch
+):
+    monkeypatch.setattr(reading, "TUNA_FINGERPRINT", sample.fingerprint)
     monkeypatch.setattr(fetching, "SOURCES", [f"{server}/page", f"{server}/good"])
     assert "130 read" in command("evaluate", "--download", "--no-figures")
-    monkeypatch.setattr(fetching, "download_corpus", None)
+    monkeypatch.setattr(fetching, "fetch_corpus", None)
     assert "130 read" in command("evaluate", "--no-figures")
 
 

@@ -1,4 +1,5 @@
 import random
+from itertools import permutations
 from math import factorial
 
 import numpy as np
@@ -90,3 +91,17 @@ def test_too_many_tied_optima_are_refused_but_one_is_found():
     assert game.best("x", "global") == "a0:x"
     with pytest.raises(PipelineError, match="over the limit"):
         game.optima("x", "global")
+
+
+def test_no_answer_depends_on_the_order_of_referents():
+    scene = {
+        "plain": {"colour": "blue", "type": "pin"},
+        "target": {"size": "small", "colour": "red", "type": "pin"},
+        "other": {"size": "big", "colour": "red", "type": "pin"},
+        "odd": {"type": "pin", "pattern": "dotted"},
+    }
+    games = [GrammarGame(dict(listed), reliability=0.9) for listed in permutations(scene.items())]
+    assert {tuple(game.attributes) for game in games} == {("pattern", "size", "colour", "type")}
+    assert len({game.best("other") for game in games}) == 1
+    with pytest.raises(PipelineError, match="list colour, size in different orders; give `order`"):
+        GrammarGame(scene | {"contrary": {"colour": "red", "size": "big"}})

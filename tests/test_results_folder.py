@@ -2,7 +2,10 @@ import errno
 import os
 import subprocess
 import sys
+import threading
+import time
 import warnings
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -12,18 +15,18 @@ from matplotlib import font_manager
 from pipeline import PipelineError, load_game, open_results
 from pipeline.drawing.style import render
 from pipeline.games.game import Game
-from pipeline.reporting.folder import save_run
+from pipeline.reporting.saving import save_runs
 
 CORPUS = {"name": "c", "synthetic": False, "tuna": False, "fingerprint": "1"}
 
 
-def save(files, command="evaluate", corpus=CORPUS):
-    save_run(Path("out"), command, corpus, {"tables": []}, files)
+def save(files, command="evaluate", corpus=CORPUS, **settings):
+    return save_runs(Path("out"), corpus, {command: ({"tables": [], "settings": settings}, files)})
 
 
-def contents():
+def contents(folder="out"):
     return {
-        p.name: p.read_text() for p in Path("out").iterdir() if p.is_file() and p.suffix != ".json"
+        p.name: p.read_text() for p in Path(folder).iterdir() if p.is_file() and p.suffix != ".json"
     }
 
 
@@ -62,19 +65,110 @@ def test_a_full_disk_or_an_interrupt_leaves_the_earlier_run(monkeypatch, failure
 
     save({"a": "1", "b": "1"})
     monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(type(failure)):
+    with pytest.raises((PipelineError, KeyboardInterrupt)):
         save({"a": "2", "b": "2"})
     assert contents() == {"a": "1", "b": "1"}
     assert len(os.listdir("out")) == 3
 
 
+def test_what_a_run_replaces_is_kept_unless_it_is_an_unedited_repeat():
+    assert save({"a": "1", "b": "1"}, alpha=1) is None
+    assert save({"a": "1", "b": "1"}, alpha=1) is None
+    Path("out/b").write_text("edited")
+    assert contents(save({"a": "1", "b": "1"}, alpha=1)) == {"b": "edited"}
+    assert contents(save({"a": "2", "b": "1"}, alpha=1)) == {"a": "1", "b": "1"}
+    other_settings = save({"a": "2"}, alpha=2)
+    assert contents(other_settings) == {"a": "2", "b": "1"}
+    assert open_results(other_settings).runs["evaluate"]["settings"] == {"alpha": 1}
+    other_trials = save({"a": "2"}, corpus=CORPUS | {"fingerprint": "2"}, alpha=2)
+    assert open_results(other_trials).corpus == CORPUS
+    assert len(os.listdir("out/replaced")) == 4
+
+
+def test_commands_say_where_they_keep_earlier_work(command):
+    quick = ["--out", "out", "--no-figures", "--models"]
+    assert "kept" not in command("benchmark", *quick, "greedy")
+    assert "kept" not in command("benchmark", *quick, "greedy")
+    Path("out/leaderboard.tex").write_text("mine")
+    kept = command("benchmark", *quick, "greedy").partition("is kept in ")[2].splitlines()[0]
+    assert contents(kept) == {"leaderboard.tex": "mine"}
+    command("report", "out")
+    Path("out/report.html").write_text("my page")
+    kept = command("report", "out").partition("is kept in ")[2].strip()
+    assert contents(kept) == {"report.html": "my page"}
+
+
+def test_a_run_never_writes_over_its_input_and_checks_before_it_computes(command, monkeypatch):
+    command("export", "--out", "out")
+    command("benchmark", "--models", "greedy", "--out", "out", "--no-figures")
+    Path("out/lengths.png").write_text("mine")
+    Path("file").write_text("")
+    before = contents()
+    monkeypatch.setattr("pipeline.evaluate.two_word_experiment", None)
+    for arguments, message in (
+        ("export --corpus out/trials.csv --out out", "this run reads it"),
+        ("benchmark --predictions out/predictions.csv --out out", "this run reads it"),
+        ("evaluate --out out", "lengths.png would be overwritten"),
+        ("evaluate --out file/under", "this is a file"),
+    ):
+        assert message in command(*arguments.split(), code=2)
+    assert contents() == before
+
+
+def test_a_tilde_is_the_home_folder(command, monkeypatch, tmp_path):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    command("export", "--out=~/x")
+    command("evaluate", "--corpus=~/x/trials.csv", "--out=~/x", "--no-figures")
+    command("solve", "figure1", "--tree=~/tree.svg")
+    assert os.listdir() == ["home"]
+    assert list(open_results("~/x").runs) == ["evaluate", "export"]
+
+
+@pytest.mark.parametrize("failing", range(10))
+def test_a_file_that_cannot_be_moved_leaves_the_earlier_run(monkeypatch, failing):
+    calls, replace = count(), os.replace
+
+    def fail_once(source, destination):
+        if next(calls) == failing:
+            raise PermissionError(errno.EACCES, "in use", str(source))
+        replace(source, destination)
+
+    save({"a": "1", "b": "1", "c": "1"})
+    manifest = Path("out/run.json").read_text()
+    monkeypatch.setattr(os, "replace", fail_once)
+    with pytest.raises(PipelineError, match="Earlier results are unchanged"):
+        save({"a": "2", "b": "2"})
+    assert (contents(), Path("out/run.json").read_text()) == (dict.fromkeys("abc", "1"), manifest)
+    assert not list(Path("out").glob(".*"))
+
+
+def test_another_programs_files_are_never_touched():
+    Path("out/theirs").mkdir(parents=True)
+    written, finished = [], threading.Event()
+
+    def write():
+        while not finished.is_set():
+            written.append(Path("out", "theirs" * (len(written) % 2), f"{len(written)}.txt"))
+            written[-1].write_text("theirs")
+            time.sleep(0.001)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for run in range(20):
+            save({"a": str(run)})
+    finally:
+        finished.set()
+        writer.join()
+    assert len(written) > 2
+    assert all(path.read_text() == "theirs" for path in written)
+
+
 KILLED_AT_STEP = """
 import os, sys
 from pathlib import Path
-from pipeline.reporting.folder import save_run
-from pipeline.reporting import stand_in
-
-stand_in.MOST_LINKS = {links}
+from pipeline.reporting.saving import save_runs
 
 def die_at_the_given_step(event, _):
     if event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "open") and not next(steps, 0):
@@ -82,13 +176,13 @@ def die_at_the_given_step(event, _):
 
 for step in range(200):
     folder, corpus = Path(str(step)), {corpus}
-    save_run(folder, "evaluate", corpus, dict(tables=[]), dict(a="old", b="old"))
+    save_runs(folder, corpus, dict(evaluate=(dict(tables=[]), dict(a="old", b="old"))))
     (folder / "mine").mkdir()
     (folder / "mine" / "notes").write_text("mine")
     if not os.fork():
         steps = iter([1] * step)
         sys.addaudithook(die_at_the_given_step)
-        save_run(folder, "evaluate", corpus, dict(tables=[]), dict(a="new", c="new"))
+        save_runs(folder, corpus, dict(evaluate=(dict(tables=[]), dict(a="new", c="new"))))
         os._exit(0)
     if not os.wait()[1]:
         break
@@ -96,19 +190,16 @@ for step in range(200):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize("can_swap", [sys.platform == "linux", False])
-def test_a_kill_at_any_step_leaves_one_whole_run(can_swap):
-    script = KILLED_AT_STEP.format(corpus=CORPUS, links=99 * can_swap)
-    subprocess.run([sys.executable, "-c", script], check=True)
+def test_a_kill_at_any_step_leaves_one_whole_run_and_loses_nothing():
+    subprocess.run([sys.executable, "-c", KILLED_AT_STEP.format(corpus=CORPUS)], check=True)
     outcomes = []
     for folder in Path().glob("[0-9]*"):
-        as_left = [path.read_text() for path in folder.glob("[abc]")]
-        assert len(set(as_left)) <= 1
-        assert len(as_left) == 2 or not can_swap
+        assert len({path.read_text() for path in folder.glob("[abc]")}) <= 1
         assert (folder / "mine" / "notes").read_text() == "mine"
         listed = open_results(folder).runs["evaluate"]["files"]
         assert listed == sorted(path.name for path in folder.glob("[abc]"))
         outcomes.append(tuple((folder / name).read_text() for name in listed))
+        assert contents(next(folder.glob("replaced/*"), folder)) == {"a": "old", "b": "old"}
     assert len(outcomes) > 15
     assert set(outcomes) == {("old", "old"), ("new", "new")}
 

@@ -12,7 +12,7 @@ from pipeline.reporting.tables import write_csv
 
 ROWS = [
     ["trial", "speaker", "target", "description", "hair colour", "code", "type"],
-    ["t1", "p1", "0", "", "dark", "NA", "猫"],
+    ["t1", "p1", "0", "", "dark", "none at all", "猫"],
     ["t1", "p1", "1", "hair colour type", "light brown", "007", "café"],
     ["t2", "p2", "1", "hair colour:light brown code:null", "dark", "None", "café"],
     ["t2", "p2", "0", "", "", "null", "猫"],
@@ -37,7 +37,7 @@ def read(text=CLEAN, encoding="utf-8"):
 def test_values_stay_as_typed():
     first, second, third = read()
     assert first.description == ("hair colour:light brown", "type:café")
-    assert (first.target["code"], first.distractors[0]["code"]) == ("007", "NA")
+    assert (first.target["code"], first.distractors[0]["code"]) == ("007", "none at all")
     assert second.description == ("hair colour:light brown", "code:null")
     assert second.distractors == ({"code": "null", "type": "猫"},)
     assert (third.description, third.distractors) == ((), ())
@@ -61,7 +61,7 @@ SAVED = {
     "exponents": (CLEAN.replace(",1,", ",1.00E+00,").replace(",0,", ",0.0,"), "utf-8"),
     "R's empty cells": (CLEAN.replace(",0,,", ",no,NA,"), "utf-8"),
     "commas in words": (CLEAN.replace("hair colour type", '"hair colour, type"'), "utf-8"),
-    "rows apart": (as_text([ROWS[i] for i in (0, 3, 1, 5, 2, 4)]), "utf-8"),
+    "rows apart": (as_text([ROWS[i] for i in (0, 1, 3, 5, 2, 4)]), "utf-8"),
 }  # fmt: skip
 
 
@@ -110,9 +110,10 @@ def test_mistakes_name_the_row_and_the_mend(text, message):
     assert "t.csv" in str(error.value)
 
 
-def test_a_legacy_encoding_is_not_guessed():
-    with pytest.raises(PipelineError, match="save it as UTF-8"):
-        read(CLEAN.replace("猫", "cat"), "cp1252")
+@pytest.mark.parametrize("word", ["grün", "crème", "pequeño", "blå", "cœur"])
+def test_excels_windows_encoding(word):
+    text = CLEAN.replace("猫", word)
+    assert read(text, "cp1252") == read(text)
 
 
 def test_awkward_values_survive_an_export():
@@ -128,8 +129,8 @@ def test_awkward_values_survive_an_export():
 def test_tuna_exported_reads_back_the_same(tuna, shared, command):
     command("export", "--corpus", shared / "tuna", "--out", "out")
     again = read_corpus("out/trials.csv")
-    assert again.fingerprint == tuna.fingerprint
-    assert [(t.description, t.entities, t.condition) for t in again] == [
-        (t.description, t.entities, t.condition) for t in tuna
+    assert (again.fingerprint, again.placeholders) == (tuna.fingerprint, {"other", "unknown"})
+    assert [(t.description, t.entities, t.condition, t.text) for t in again] == [
+        (t.description, t.entities, t.condition, t.text) for t in tuna
     ]
     assert len(Path("out/trials.jsonl").read_text().splitlines()) == 780

@@ -145,3 +145,21 @@ def test_an_entity_means_what_its_own_document_says():
         declared = f'"absent.dtd" [<!ENTITY x "{word}">]'
         text = TRIAL.replace("dog", "&x;").replace('"absent.dtd"', declared)
         assert read(text)[0].target["type"] == word
+
+
+def test_marked_words_keep_the_spaces_between_them():
+    assert (
+        read(TRIAL.replace("old <!-- sic -->non-cat", "<b>red</b> <b>chair</b>"))[0].text
+        == "red chair"
+    )
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_LZMA, zipfile.ZIP_BZIP2, zipfile.ZIP_DEFLATED])
+def test_a_damaged_zip_is_one_message(method):
+    with zipfile.ZipFile("c.zip", "w", method) as archive:
+        archive.writestr("s1t1.xml", TRIAL)
+    data = bytearray(Path("c.zip").read_bytes())
+    data[60:90] = b"\xff" * 30
+    Path("c.zip").write_bytes(data)
+    with pytest.raises(PipelineError, match="not a whole, readable archive"):
+        read_corpus("c.zip")

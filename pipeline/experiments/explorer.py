@@ -1,6 +1,7 @@
 """What the report's trial explorer shows: each target's utterances, word by word."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, Array
 from pipeline.speakers.inventory import AttestedInventory
 from pipeline.trials.exporting import from_records, records
-from pipeline.trials.trial import Description, Trial, distinct
+from pipeline.trials.trial import TUNA_PLACEHOLDERS, Description, Trial, distinct
 
 EXPLORER_FILE = "explorer.json"
 MOST_TRIALS = 10_000
@@ -26,13 +27,16 @@ def explorer_input(result: TwoWordResult) -> dict[str, Any]:
     return {
         "all_trials": len(result.trials),
         "inventories": result.inventories,
+        "placeholders": sorted(shown.placeholders),
         "trials": list(records(shown)),
     }
 
 
 def explore(saved: dict[str, Any], settings: Settings) -> Iterator[dict[str, Any]]:
     """Each saved trial with both speakers' probabilities and the listener's beliefs."""
-    for domain, _, trials in from_records(saved["trials"]).domains():
+    placeholders = frozenset(saved.get("placeholders", TUNA_PLACEHOLDERS))  # 0.1.0 stored none
+    corpus = replace(from_records(saved["trials"]), placeholders=placeholders)
+    for domain, _, trials in corpus.domains():
         inventory = AttestedInventory(map(tuple, saved["inventories"][domain]))
         speakers = settings.speakers(inventory)
         number = {words: index for index, words in enumerate(inventory.utterances)}

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import number, unknown
+from pipeline.errors import number, refuse, unknown
 from pipeline.experiments.cross_validation import cross_validate
 from pipeline.parallel import spread
 from pipeline.scoring.folds import assign_folds
@@ -61,11 +61,13 @@ def fit_speakers(
     for name in models:
         if name not in FITTED:
             raise unknown("model", name, FITTED)
-    singular = corpus.singular()
+    singular = corpus.singular().by_name()
     described = singular.described().require("described trial with a single target")
     trials = truthful(described).require("description that is wholly true of its target")
     factories = {name: FITTED[name] for name in models}
-    held_out = cross_validate(factories, trials, assign_folds(trials, folds, seed, corpus), jobs)
+    numbers = assign_folds(trials, folds, seed, corpus)
+    held_out, missing = cross_validate(factories, trials, numbers, jobs)
+    refuse([f"{name}: {reason}" for name, reason in missing.items()])
     log_probability = np.column_stack([found.log_probability for found in held_out.values()])
     speakers = {name: factory() for name, factory in factories.items()}
     for speaker in speakers.values():

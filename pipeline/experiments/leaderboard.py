@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, some
+from pipeline.errors import PipelineError, refuse, some
 from pipeline.experiments.cross_validation import HeldOut, cross_validate
 from pipeline.experiments.subsets import select_subset
 from pipeline.scoring.folds import assign_folds
@@ -15,11 +15,11 @@ from pipeline.scoring.predictions import read_predictions
 from pipeline.scoring.scores import AGREEMENT, SCORES, Judge
 from pipeline.scoring.standings import HUMANS, Scored
 from pipeline.speakers.registry import Factory, built_in, resolve
-from pipeline.text import fold
+from pipeline.text import spelling_key
+from pipeline.trials.columns import require_noun, with_noun
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.spelling import Vocabulary, typed_form
-from pipeline.trials.trial import DEFAULT_NOUN
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class LeaderboardResult:
     comparisons: pd.DataFrame
     predictions: pd.DataFrame
     counts: dict[str, int]
+    missing: dict[str, str]
+    """Why each model that is over one of its limits has no scores."""
 
 
 def run_leaderboard(
@@ -48,11 +50,11 @@ def run_leaderboard(
     They default to every built-in speaker, or to none when `predictions` are given. `noun`
     defaults to the attribute `type`, where there is one. A subset compares attribute names alone.
     """
-    trials = corpus.singular() if subset is None else select_subset(corpus, subset)
+    trials = (corpus.singular() if subset is None else select_subset(corpus, subset)).by_name()
     described = trials.lengths() > 0
     scored_trials = trials.described().require("described trial with a single target to score")
     vocabulary = Vocabulary(corpus.attributes)
-    noun = DEFAULT_NOUN if noun is None else vocabulary.name(noun)
+    noun = require_noun(with_noun(corpus, noun))
     if models is None:
         models = "default" if predictions is None else ()
     if not isinstance(models, Mapping):
@@ -60,14 +62,18 @@ def run_leaderboard(
         models = resolve(models.split(",") if isinstance(models, str) else models, groups)
 
     given = {} if predictions is None else read_predictions(predictions, trials, corpus)
-    names = [fold(name) for name in (HUMANS, *models, *given)]
+    names = [spelling_key(name) for name in (HUMANS, *models, *given)]
     if clashes := sorted({name for name in names if names.count(name) > 1}):
         raise PipelineError(f"two rows of the leaderboard would be {some(clashes)}; rename one")
     if len(names) == 1:
         raise PipelineError("no model to score; name at least one")
-    answers = {}
+    answers: dict[str, HeldOut] = {}
+    missing: dict[str, str] = {}
     if models:
-        answers = cross_validate(models, trials, assign_folds(trials, folds, seed, corpus), jobs)
+        numbers = assign_folds(trials, folds, seed, corpus)
+        answers, missing = cross_validate(models, trials, numbers, jobs)
+    if not answers and not given:
+        refuse([f"{name}: {reason}" for name, reason in missing.items()])
     answers |= {name: HeldOut(said, np.full(len(trials), np.nan)) for name, said in given.items()}
 
     scored = _score(answers, trials, noun, names_only=subset is not None, seed=seed)
@@ -84,13 +90,14 @@ def run_leaderboard(
         leaderboard=scored.grouped(scored.standings, by_domain, ["domain"]),
         by_condition=scored.grouped(scored.standings, by_condition, ["domain", "condition"]),
         comparisons=scored.grouped(scored.comparisons, by_domain, ["domain"]),
-        predictions=_prediction_table(answers, trials),
+        predictions=_prediction_table(answers, trials, corpus),
         counts=counts,
+        missing=missing,
     )
 
 
 def _score(
-    answers: Mapping[str, HeldOut], trials: Corpus, noun: str, names_only: bool, seed: int
+    answers: Mapping[str, HeldOut], trials: Corpus, noun: str | None, names_only: bool, seed: int
 ) -> Scored:
     rows = np.flatnonzero(trials.lengths() > 0)
     scores = np.empty((len(rows), len(answers) + 1, len(SCORES)))
@@ -110,14 +117,17 @@ def _score(
     )
 
 
-def _prediction_table(answers: Mapping[str, HeldOut], trials: Corpus) -> pd.DataFrame:
+def _prediction_table(
+    answers: Mapping[str, HeldOut], trials: Corpus, corpus: Corpus
+) -> pd.DataFrame:
     distinct = {words for a in answers.values() for ties in a.descriptions for words in ties}
     typed = {words: typed_form(words) for words in {(), *distinct}}
-    labels = list(zip(trials.column("domain"), trials.column("trial")))
+    domains, names = trials.column("domain"), trials.column("trial")
+    as_in_file = np.argsort(pd.Index(corpus.column("trial")).get_indexer_for(names))
     rows = [
-        (domain, model, trial, tie, typed[words])
+        (domains[row], model, names[row], tie, typed[words])
         for model, answer in answers.items()
-        for (domain, trial), ties in zip(labels, answer.descriptions)
-        for tie, words in enumerate(ties or [()], start=1)
+        for row in as_in_file
+        for tie, words in enumerate(answer.descriptions[row] or [()], start=1)
     ]
     return pd.DataFrame(rows, columns=["domain", "model", "trial", "tie", "description"])

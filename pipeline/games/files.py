@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import limits
-from pipeline.errors import PipelineError, some, unknown
+from pipeline.errors import PipelineError, as_path, some, unknown
 from pipeline.games.ambiguity import AmbiguityGame
 from pipeline.games.game import Game
 from pipeline.games.grammar_game import GrammarGame
-from pipeline.text import fold, not_unicode, open_text, tidy
+from pipeline.text import not_text, open_text, spelling_key, tidy
 
 AnyGame = Game | GrammarGame | AmbiguityGame
 
@@ -26,7 +26,7 @@ def example_names() -> list[str]:
 
 def load_game(source: str | Path) -> AnyGame:
     """The game in a TOML file, or the shipped example with this name."""
-    path = Path(source)
+    path = as_path(source, "source")
     if not path.is_file():
         if str(source) not in example_names():
             raise PipelineError(f"{path}: no such file; the examples are {some(example_names())}")
@@ -36,8 +36,8 @@ def load_game(source: str | Path) -> AnyGame:
         with open_text(path) as file:
             text = file.read().replace("\u00a0", " ")
         return _build(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
-    except UnicodeDecodeError:
-        raise not_unicode(path) from None
+    except UnicodeError:
+        raise not_text(path) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PipelineError(f"{path}: {error}; write it as TOML, with text in quotes") from None
     except PipelineError as error:
@@ -45,7 +45,7 @@ def load_game(source: str | Path) -> AnyGame:
 
 
 def _build(document: dict[str, Any]) -> AnyGame:
-    typed = {re.sub("[ -]", "_", fold(key)): value for key, value in document.items()}
+    typed = {re.sub("[ -]", "_", spelling_key(key)): value for key, value in document.items()}
     if len(typed) < len(document):
         raise PipelineError("a key stands twice in different spellings; keep one")
     kind = _kind(typed)
@@ -63,10 +63,12 @@ def _build(document: dict[str, Any]) -> AnyGame:
     uses = Counter(
         unit for value in typed.values() for text in _texts(value) for unit in text.split()
     )
-    spelling = {fold(unit): unit for unit in sorted(uses, key=lambda unit: (uses[unit], unit))}
+    spelling = {
+        spelling_key(unit): unit for unit in sorted(uses, key=lambda unit: (uses[unit], unit))
+    }
     arguments = {key: _respelled(value, spelling) for key, value in typed.items()}
     if isinstance(arguments.get("order"), str):
-        arguments["order"] = fold(arguments["order"])
+        arguments["order"] = spelling_key(arguments["order"])
     return kind(**arguments)
 
 
@@ -90,7 +92,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 def _respelled(value: Any, spelling: dict[str, str]) -> Any:
     if isinstance(value, str):
-        return tidy(" ".join(spelling[fold(unit)] for unit in value.split()))
+        return tidy(" ".join(spelling[spelling_key(unit)] for unit in value.split()))
     if isinstance(value, list):
         return [_respelled(item, spelling) for item in value]
     if isinstance(value, dict):

@@ -41,7 +41,7 @@ class GrammarGame(WordByWord):
     ) -> None:
         given = inputs.not_empty(inputs.as_mapping(referents, "referents"), "referents")
         scene = [inputs.as_mapping(entity, f"referent {name!r}") for name, entity in given.items()]
-        self.attributes = _ordered(list({n: 0 for e in scene for n in e}), order, noun)
+        self.attributes = _ordered(scene, order, noun)
         limits.check(len(self.attributes), limits.ATTRIBUTES, "attributes", "keep fewer")
         limits.check(len(scene), limits.OBJECTS_PER_TRIAL, "referents", "keep fewer")
         pairs, truth = _truth(scene, self.attributes)
@@ -136,10 +136,15 @@ class GrammarGame(WordByWord):
         return inputs.values_for(self.words, "word or attribute", typed, what, default, *bounds)
 
 
-def _ordered(names: list[str], order: Any, noun: str | None) -> list[str]:
+def _ordered(scene: Sequence[Mapping[str, Any]], order: Any, noun: str | None) -> list[str]:
+    names = sorted({name for entity in scene for name in entity}, key=str)
     if isinstance(order, str):
         inputs.position(order, NAMED_ORDERS, "order")
-        return sorted(names, key=lambda name: (name == noun) != (order == "noun-first"))
+        if order == "any":
+            return sorted(names, key=lambda name: name == noun)
+        adjectives = _as_written([[name for name in entity if name != noun] for entity in scene])
+        nouns = [name for name in names if name == noun]
+        return nouns + adjectives if order == "noun-first" else adjectives + nouns
     listed = list(inputs.as_words(order, "order"))
     inputs.no_repeats(listed, "attribute")
     for name in listed:
@@ -147,6 +152,21 @@ def _ordered(names: list[str], order: Any, noun: str | None) -> list[str]:
     if len(listed) < len(names):
         raise PipelineError(f"order leaves out {some(n for n in names if n not in listed)}; add it")
     return listed
+
+
+def _as_written(lists: list[list[str]]) -> list[str]:
+    """The one order that every referent keeps to; alphabetical where none of them decides."""
+    order: list[str] = []
+    while lists := [names for names in lists if names]:
+        waiting = {name for names in lists for name in names[1:]}
+        if not (ready := {names[0] for names in lists} - waiting):
+            raise PipelineError(
+                f"the referents list {some(sorted({names[0] for names in lists}))} in different "
+                "orders; give `order` as a list of the attributes, as they are spoken"
+            )
+        order.append(min(ready))
+        lists = [names[1:] if names[0] == order[-1] else names for names in lists]
+    return order
 
 
 def _truth(

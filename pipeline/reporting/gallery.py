@@ -1,6 +1,6 @@
 """Which figure is drawn from which saved table."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,6 +17,7 @@ class Plate(NamedTuple):
     title: str
 
 
+KINDS = ("png", "svg")
 PLATES = (
     Plate(
         "two_word_optima",
@@ -74,5 +75,9 @@ def figure_files(tables: Mapping[str, pd.DataFrame], synthetic: bool) -> dict[st
     return {
         f"{plate.name}.{kind}": render(figure, kind)
         for plate, figure in draw(tables, synthetic)
-        for kind in ("png", "svg")
+        for kind in KINDS
     }
+
+
+def figure_names(tables: Collection[str]) -> list[str]:
+    return [f"{plate.name}.{kind}" for plate in PLATES if plate.table in tables for kind in KINDS]

@@ -1,5 +1,7 @@
 """The leaderboard in the short form that people read: terminal, Markdown, LaTeX and page."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 ADAPTIVE_MARK = "†"
@@ -28,12 +30,13 @@ def readable(leaderboard: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def footnotes(leaderboard: pd.DataFrame, synthetic: bool) -> list[str]:
+def footnotes(leaderboard: pd.DataFrame, synthetic: bool, missing: Mapping[str, str]) -> list[str]:
     notes = [
         "Over-specification leaves the noun aside. Log-likelihood is the mean over the "
         "descriptions that every model can produce; impossible counts those that this one cannot."
     ]
     notes += [ADAPTIVE_NOTE] * bool(leaderboard["adaptive"].any())
+    notes += [f"{model} is not scored: {reason}." for model, reason in missing.items()]
     return notes + ["These scores are on synthetic data."] * synthetic
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import limits
-from pipeline.errors import PipelineError
+from pipeline.errors import PipelineError, as_path
 from pipeline.reporting.atomic import replace_file
 from pipeline.speakers.fitted import Estimates, FittedSpeaker
 from pipeline.speakers.learned import LearnedSpeaker, Weights
@@ -36,11 +36,11 @@ def model_json(speaker: Savable) -> str:
 
 
 def save_model(speaker: Savable, path: str | Path) -> None:
-    replace_file(Path(path), model_json(speaker))
+    replace_file(as_path(path, "path"), model_json(speaker))
 
 
 def load_model(path: str | Path) -> Savable:
-    path = Path(path)
+    path = as_path(path, "path")
     if not path.is_file():
         raise PipelineError(f"{path}: no such file; check the path")
     limits.check(path.stat().st_size, limits.MODEL_FILE_BYTES, f"{path}: bytes", "check the path")

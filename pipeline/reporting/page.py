@@ -22,6 +22,7 @@ def render_page(results: Results, views: Iterable[dict[str, Any]], all_trials: i
     tables = {name: table for run in results.runs for name, table in results.tables(run).items()}
     synthetic = results.corpus["synthetic"]
     shown = {}
+    missing = results.runs.get("benchmark", {}).get("settings", {}).get("missing", {})
     settings = results.runs.get("evaluate", {}).get("settings", {})
     if results.corpus["tuna"] and printed.are_the_papers(settings):
         shown["paper"] = printed.beside_two_word_optima(tables["summary"]).round(3)
@@ -44,7 +45,9 @@ def render_page(results: Results, views: Iterable[dict[str, Any]], all_trials: i
         ],
         tables=shown,
         reason=printed.TWO_WORD_OPTIMA_REASON,
-        notes=footnotes(tables["leaderboard"], synthetic) if "leaderboard" in tables else [],
+        notes=footnotes(tables["leaderboard"], synthetic, missing)
+        if "leaderboard" in tables
+        else [],
         explorer=_packed(views),
         all_trials=all_trials,
     )

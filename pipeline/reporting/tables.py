@@ -44,7 +44,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     )
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
+def read_csv(path: str | Path) -> pd.DataFrame:
     """A table of results as it was before `write_csv`."""
     try:
         table = pd.read_csv(

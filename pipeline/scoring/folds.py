@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, refuse, some, unknown
+from pipeline.errors import PipelineError, as_path, refuse, some, unknown
 from pipeline.scoring.intervals import speaker_numbers
-from pipeline.text import fold
+from pipeline.text import spelling_key
 from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.header import Headings
 from pipeline.trials.sheet import Sheet, SheetSource, read_sheet
 
 SCHEMES = ("speaker", "scene", "trial")
@@ -22,10 +23,10 @@ def assign_folds(trials: Corpus, folds: SheetSource, seed: int, whole: Corpus) -
     """
     if isinstance(folds, str) and folds.lower() in SCHEMES:
         numbers = _deal(trials, folds.lower(), np.random.default_rng(seed))
-    elif isinstance(folds, str) and not Path(folds).exists() and not Path(folds).suffix:
+    elif isinstance(folds, str) and not (as_path(folds, "folds").exists() or Path(folds).suffix):
         raise unknown("kind of folds", folds, [*SCHEMES, "the path of a table"])
     else:
-        numbers = _from_table(trials, read_sheet(folds, ("trial", "fold")), whole)
+        numbers = _from_table(trials, read_sheet(folds, Headings(("trial", "fold"))), whole)
     if len(np.unique(numbers[trials.lengths() > 0])) < 2:
         raise PipelineError(
             f"{trials.name}: these folds put every described trial together, so nothing is left "
@@ -36,10 +37,10 @@ def assign_folds(trials: Corpus, folds: SheetSource, seed: int, whole: Corpus) -
 
 def match_trials(sheet: Sheet, trials: Corpus, whole: Corpus, problems: list[str]) -> Array:
     """Each row's position in `trials`, or -1. A trial that `whole` lacks is a problem."""
-    known = {fold(name) for name in whole.column("trial")}
-    position = {fold(name): index for index, name in enumerate(trials.column("trial"))}
+    known = {spelling_key(name) for name in whole.column("trial")}
+    position = {spelling_key(name): index for index, name in enumerate(trials.column("trial"))}
     column = sheet.columns["trial"]
-    keys = [fold(name) for name in column.categories]
+    keys = [spelling_key(name) for name in column.categories]
     strange = np.array([*(key not in known for key in keys), False])[column.codes]
     problems += sheet.blanks("trial")
     problems += [

@@ -9,6 +9,7 @@ from pipeline.trials.corpus import Array, Corpus
 
 RESAMPLES = 2000
 BLOCK = 100
+FEWEST_SPEAKERS = 5  # resampling fewer gives a handful of values, and far too narrow a range
 
 
 def speaker_numbers(trials: Corpus) -> Array:
@@ -36,7 +37,7 @@ def percentiles(draws: Array) -> Array:
 def mean_with_interval(values: Array, speakers: Array, seed: int) -> Array:
     """[mean, low, high; column] of `values` [trial, column], where NaN is no value.
 
-    One speaker alone gives no interval.
+    Too few speakers give no interval.
     """
     order = np.argsort(speakers, kind="stable")
     starts = np.flatnonzero(np.diff(speakers[order], prepend=-1))
@@ -44,11 +45,12 @@ def mean_with_interval(values: Array, speakers: Array, seed: int) -> Array:
     sums = np.add.reduceat(np.where(known, values, 0)[order], starts)
     counts = np.add.reduceat(known[order].astype(float), starts)
     result = np.full((3, values.shape[1]), np.nan)
-    rng, usable = np.random.default_rng(seed), (counts > 0).sum(0) > 1
+    rng, usable = np.random.default_rng(seed), (counts > 0).sum(0) >= FEWEST_SPEAKERS
     blocks = (resampled_counts(len(starts), BLOCK, rng) for _ in range(RESAMPLES // BLOCK))
     with np.errstate(invalid="ignore"):
         result[0] = sums.sum(0) / counts.sum(0)
         if usable.any():
             sums, counts = sums[:, usable], counts[:, usable]
             result[1:, usable] = percentiles(np.vstack([w @ sums / (w @ counts) for w in blocks]))
-    return result
+    # Where all values are equal, rounding alone could put an end past the mean.
+    return np.array([result[0], np.minimum(*result[:2]), np.maximum(*result[::2])])

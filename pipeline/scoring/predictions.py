@@ -6,6 +6,7 @@ from pathlib import Path
 from pipeline.errors import PipelineError, refuse, some
 from pipeline.scoring.folds import match_trials
 from pipeline.trials.corpus import Corpus
+from pipeline.trials.header import Headings
 from pipeline.trials.sheet import SheetSource, read_sheet
 from pipeline.trials.spelling import Vocabulary, fill
 from pipeline.trials.trial import Description
@@ -18,7 +19,7 @@ def read_predictions(source: SheetSource, trials: Corpus, whole: Corpus) -> Pred
 
     A trial has one row per model, unless a `tie` column tells its rows apart.
     """
-    sheet = read_sheet(source, ("trial", "description"))
+    sheet = read_sheet(source, Headings(("trial", "description")))
     problems = sheet.blanks("model") if "model" in sheet.columns else []
     positions = match_trials(sheet, trials, whole, problems)
     defaults = {"model": Path(sheet.name).stem, "tie": "", "description": ""}

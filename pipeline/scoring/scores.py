@@ -8,7 +8,7 @@ from operator import or_
 import numpy as np
 
 from pipeline.trials.distinguishing import shortest_descriptions
-from pipeline.trials.trial import Description, Trial, fits, name_of
+from pipeline.trials.trial import Description, Trial, name_of
 
 AGREEMENT = ("dice", "masi", "accuracy")
 QUALITIES = (
@@ -55,7 +55,7 @@ class Judge:
         if words not in self._seen:
             pair = words, self._trial.description
             compared = map(_names, pair) if self._names_only else pair
-            true = all(fits(word, self._trial.target.get(name_of(word))) for word in words)
+            true = all(self._trial.is_true(word, self._trial.target) for word in words)
             unique = true and self._singles_out(words)
             spare = {name_of(w) for w in words if unique and self._singles_out(words - {w})}
             minimal = unique and len(words) <= self._shortest

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from pipeline.trials.corpus import Corpus
-from pipeline.trials.trial import VOID_VALUES, distinct, name_of, split_word
+from pipeline.trials.trial import distinct, name_of, split_word
 
 
 def said_names(trials: Corpus) -> Counter[tuple[str, ...]]:
@@ -44,7 +44,7 @@ def placeholders(trials: Corpus, rarest: int) -> list[str]:
         word
         for trial in trials
         for word in set(trial.description)
-        if (value := split_word(word)[1]) in VOID_VALUES
+        if (value := split_word(word)[1]) in trials.placeholders
         and trial.target.get(name_of(word)) != value
     )
     return sorted(word for word, count in counts.items() if count >= rarest)

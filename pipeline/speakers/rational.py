@@ -19,7 +19,7 @@ from pipeline.speakers.inventory import MODELS, AttestedInventory
 from pipeline.speakers.protocol import Model, Probabilistic, Ties
 from pipeline.speakers.scenes import Scenes
 from pipeline.trials.corpus import Corpus
-from pipeline.trials.trial import DEFAULT_NOUN, VOID_VALUES, Description, name_of, split_word
+from pipeline.trials.trial import DEFAULT_NOUN, Description, name_of, split_word
 
 
 class Rational(Probabilistic[Model]):
@@ -46,7 +46,7 @@ class Rational(Probabilistic[Model]):
         true: Counter[str] = Counter()
         for trial in trials:
             for name, value, negated in map(split_word, set(trial.description)):
-                if value not in VOID_VALUES:
+                if value not in trials.placeholders:
                     said[name] += 1
                     true[name] += (trial.target.get(name) == value) != negated
         return np.array([max(0.5, (true[name] + 1) / (said[name] + 2)) for name in names])

@@ -60,6 +60,12 @@ def resolve(names: Sequence[str], groups: dict[str, dict[str, Factory]]) -> dict
     return chosen
 
 
+def is_built_in(factory: Factory) -> bool:
+    """Such a factory, `module:Class` among them, reaches a worker as names alone."""
+    made_by = factory.func if isinstance(factory, partial) else factory
+    return getattr(made_by, "__module__", "").startswith("pipeline.")
+
+
 def _make_users_speaker(name: str, folder: str) -> Speaker:
     return _users_class(name, folder)()
 

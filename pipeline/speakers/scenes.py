@@ -19,7 +19,10 @@ class Scenes(NamedTuple):
         """A name that is a whole word, such as `type:other`, can be said of any target."""
         codes = trials.codes(names)
         for row, name in zip(codes, names):
-            real = [fits(make_word(name, value), value) for value in trials.values(name)]
+            real = [
+                fits(make_word(name, value), value, trials.placeholders)
+                for value in trials.values(name)
+            ]
             row[~np.array([*real, False])[row]] = -1
         present = np.arange(codes.shape[1])[:, None] < trials.column("objects")
         words = trials.target_words(names)

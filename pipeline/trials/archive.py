@@ -1,5 +1,6 @@
 """Zip files, opened only once they are known to be of a sane size and to stay in their folder."""
 
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pipeline import limits
 from pipeline.errors import PipelineError
 
 # RuntimeError is zipfile's word for encryption and for unsupported compression.
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ BATCH_OBJECTS = 150_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Trials in the order of their names. Iterating gives `Trial` objects.
+    """Trials in the order of their file. Iterating gives `Trial` objects.
 
     `table` has a row per trial. That trial's objects are the `objects` entries of each
     attribute from `first` on, with its `targets` in front. Selections share the attributes.
@@ -33,10 +33,16 @@ class Corpus:
     name: str = "corpus"
     notes: Mapping[str, int] = field(default_factory=dict)
     """Counts of what the reader passed over or merged."""
+    set_aside: Sequence[str] = ()
+    """Columns of a table that are no attribute."""
+    noun: str | None = None
+    """The attribute that the user named as the noun, or "none"."""
+    placeholders: frozenset[str] = frozenset()
+    """Values that are true of nothing. Only TUNA has any."""
 
     @classmethod
     def from_trials(cls, trials: Iterable[Trial]) -> "Corpus":
-        listed = sorted(trials, key=lambda trial: trial.id)
+        listed = list(trials)
         entities = [entity for trial in listed for entity in trial.entities]
         fields = (*LABELS, "text", "description", "logical_form")
         table = make_table(
@@ -53,7 +59,8 @@ class Corpus:
             column = np.array([entity.get(name) for entity in kinds], dtype=object)
             codes, values = pd.factorize(column, sort=True)
             attributes[name] = pd.Categorical.from_codes(codes[which], values)
-        return cls(table, attributes)
+        placeholders = frozenset().union(*{trial.placeholders for trial in listed})
+        return cls(table, attributes, placeholders=placeholders)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -74,6 +81,10 @@ class Corpus:
     def select(self, rows: Array | Sequence[int] | slice) -> "Corpus":
         """The trials at these positions, or where this mask is true."""
         return replace(self, table=self.table.iloc[rows].reset_index(drop=True))
+
+    def by_name(self) -> "Corpus":
+        """In the order of the trials' names, so that the file's order can change no result."""
+        return self.select(np.argsort(self.column("trial"), kind="stable"))
 
     def without_descriptions(self) -> "Corpus":
         """The same scenes with nothing left of what people said."""
@@ -132,7 +143,7 @@ class Corpus:
         for row, word in zip(truth, words):
             name, value, negated = split_word(word)
             for candidate in code_of[name] if negated else code_of[name].keys() & {value}:
-                if fits(word, candidate):
+                if fits(word, candidate, self.placeholders):
                     row |= codes[name] == code_of[name][candidate]
         return truth
 
@@ -216,6 +227,7 @@ class Corpus:
         fields = ("trial", "targets", "objects", "description", *LABELS, "text", "logical_form")
         for name, targets, size, *rest in zip(*(self.column(f).tolist() for f in fields)):
             scene = tuple(entities[start : start + size])
+            rest.append(self.placeholders)
             trials.append(Trial(name, scene[:targets], scene[targets:], *rest))
             start += size
         return trials

@@ -21,6 +21,10 @@ def trial_table(corpus: Corpus) -> pd.DataFrame:
     typed = {words: typed_form(words) for words in set(corpus.column("description"))}
     said = np.array([typed[words] for words in corpus.column("description")], dtype=object)
     table.insert(2, "description", np.where(table["target"], np.repeat(said, sizes), ""))
+    if corpus.column("text").any():
+        table.insert(
+            3, "text", np.where(table["target"], np.repeat(corpus.column("text"), sizes), "")
+        )
     for label in LABELS[::-1]:
         table.insert(1, label, np.repeat(corpus.column(label), sizes))
     return table.astype({"target": int})

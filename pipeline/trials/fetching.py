@@ -1,9 +1,8 @@
-"""Fetch the TUNA archive, and move it into place only once it has parsed."""
+"""Fetch the TUNA archive, and check that it parses."""
 
-import os
 import shutil
 import urllib.request
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +12,7 @@ from tqdm import tqdm
 from pipeline import limits
 from pipeline.errors import PipelineError
 from pipeline.trials.corpus import Corpus
-from pipeline.trials.reading import read_corpus
+from pipeline.trials.reading import is_tuna, read_corpus
 from pipeline.trials.xml_files import ARCHIVE_NAME
 
 SOURCES = (
@@ -24,29 +23,26 @@ SOURCES = (
 TIMEOUT_SECONDS = 30.0
 
 
-def download_corpus(
-    folder: Path,
-    sources: Sequence[str] = SOURCES,
-    timeout: float = TIMEOUT_SECONDS,
-    say: Callable[[str], None] = lambda message: None,
-) -> Corpus:
-    """Keep the first source that holds TUNA trials as `folder`/tuna.zip, and return its trials.
+def fetch_corpus(
+    source: str | None, timeout: float, say: Callable[[str], None]
+) -> tuple[bytes, Corpus]:
+    """The archive at `source` and its trials; by default, from the first of `SOURCES` that has it.
 
-    The archive is never unpacked: it reads as fast as a folder, and one rename installs it.
+    Anyone on the way can answer plain HTTP, so from those sources only TUNA itself is accepted.
     """
     failures = []
-    for source in sources:
-        say(f"Fetching {source}")
+    for address in SOURCES if source is None else [source]:
+        say(f"Fetching {address}")
         with TemporaryDirectory(prefix="tuna-rsa-") as scratch:
             archive = Path(scratch, ARCHIVE_NAME)
             try:
-                _fetch(source, archive, timeout)
+                _fetch(address, archive, timeout)
                 corpus = read_corpus(archive)
+                if source is None and not is_tuna(corpus):
+                    raise PipelineError(f"not TUNA, by its fingerprint {corpus.fingerprint}")
+                return archive.read_bytes(), corpus
             except (OSError, HTTPException, ValueError) as error:
-                failures.append(f"{source}: {str(error).replace(str(archive), 'what came')}")
-                continue
-            _install(archive, folder)
-            return corpus
+                failures.append(f"{address}: {str(error).replace(str(archive), 'what came')}")
     mend = "Fetch the archive some other way, and give its path to `download --from`."
     raise PipelineError("\n  ".join(["could not get the corpus:", *failures, mend]))
 
@@ -66,13 +62,3 @@ def _fetch(source: str, archive: Path, timeout: float) -> None:
                 limits.check(size, limits.ARCHIVE_BYTES, "bytes", "use another source")
         if file.tell() < promised:
             raise PipelineError(f"the transfer was cut at {file.tell():,} of {promised:,} bytes")
-
-
-def _install(archive: Path, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    partial = folder / f".{ARCHIVE_NAME}.partial"  # on the same disk, so the rename is atomic
-    try:
-        shutil.copyfile(archive, partial)
-        os.replace(partial, folder / ARCHIVE_NAME)
-    finally:
-        partial.unlink(missing_ok=True)

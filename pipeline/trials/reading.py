@@ -1,13 +1,15 @@
 """Any source of trials to a `Corpus`."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from pipeline.errors import PipelineError
+from pipeline.errors import PipelineError, as_names, as_path, expect
+from pipeline.trials.columns import with_noun
 from pipeline.trials.corpus import Corpus
-from pipeline.trials.table import read_table
+from pipeline.trials.table import read_trial_table
 from pipeline.trials.xml_files import read_xml
 
 TUNA_FINGERPRINT = "1fb629ee640f49bb"  # of the 780 singular trials
@@ -18,19 +20,42 @@ TUNA_CITATION = (
 )
 
 
-def read_corpus(source: str | Path | pd.DataFrame, jobs: int | None = None) -> Corpus:
-    """Read TUNA XML (a file, a folder tree or a zip) or a trial table."""
+def read_corpus(
+    source: str | Path | pd.DataFrame,
+    jobs: int | None = None,
+    *,
+    attributes: Sequence[str] | None = None,
+    drop: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
+    noun: str | None = None,
+) -> Corpus:
+    """Read trials. A table's keep its order, and XML files come in the order of their IDs.
+
+    Args:
+        source: TUNA XML (a file, a folder tree or a zip), or a trial table (a file or DataFrame).
+        jobs: worker processes for XML; by default, as many as pay.
+        attributes: exactly the columns that are attributes; by default they are recognised.
+        drop: columns to leave unread.
+        rename: {a heading: the name to read it as}, such as {"participant": "speaker"}.
+        noun: the attribute that is the noun, or "none"; by default it is recognised.
+    """
+    rename = expect(rename or {}, Mapping, "rename", "{old name: new name}")
+    attributes, drop = attributes and as_names(attributes, "attributes"), as_names(drop, "drop")
     if isinstance(source, pd.DataFrame):
-        corpus, name = read_table(source), "DataFrame"
+        corpus, name = read_trial_table(source, attributes, rename, drop), "DataFrame"
     else:
-        path = Path(source).expanduser()
+        path = as_path(source, "a corpus that is no DataFrame")
         if not str(source) or not path.exists():
             raise PipelineError(f"{source}: no such file or folder; check the corpus's path")
-        is_xml = path.is_dir() or path.suffix.lower() in (".xml", ".zip")
-        corpus = read_xml(path, jobs) if is_xml else read_table(path)
         name = path.resolve().name
+        if not (path.is_dir() or path.suffix.lower() in (".xml", ".zip")):
+            corpus = read_trial_table(path, attributes, rename, drop)
+        elif attributes or drop or rename:
+            raise PipelineError(f"{source}: XML has no columns to name or drop; `export` it first")
+        else:
+            corpus = read_xml(path, jobs)
     notes = {note: count for note, count in corpus.notes.items() if count}
-    return replace(corpus, name=name, notes=notes)
+    return with_noun(replace(corpus, name=name, notes=notes), noun)
 
 
 def is_tuna(corpus: Corpus) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.trials.corpus import SYNTHETIC_PREFIX, Array, Corpus, concatenate, make_table
-from pipeline.trials.trial import make_word
+from pipeline.trials.trial import TUNA_PLACEHOLDERS, make_word
 
 SAMPLE_NAME = "synthetic sample"
 OBJECTS = 7
@@ -47,7 +47,7 @@ def sample_corpus(trials: int = 780, seed: int = 0) -> Corpus:
     for domain in DOMAINS:
         rows = np.array(SCENES)[scene] == domain
         parts.append(_domain(domain, speaker[rows], scene[rows], wordiness, rng))
-    return replace(concatenate(parts), name=SAMPLE_NAME)
+    return replace(concatenate(parts), name=SAMPLE_NAME, placeholders=TUNA_PLACEHOLDERS)
 
 
 def _domain(

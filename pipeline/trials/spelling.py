@@ -1,40 +1,42 @@
 """One spelling for each attribute and value, and descriptions read with those spellings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from pipeline import limits
 from pipeline.errors import PipelineError, unknown
-from pipeline.text import fold, tidy
+from pipeline.text import spelling_key, tidy, value_key
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.trial import NEGATION, Description, Entity, make_word, split_word
 
-MERGED_NOTE = "spellings merged with one that differs in letter case alone"
+MERGED_NOTE = "spellings merged with one that differs only in letter case or trailing zeros"
 UNLISTED_ATTRIBUTE = "other"  # TUNA's name for whatever its scheme does not cover
-_TOKEN = re.compile(r'(?:"(?:[^"]|"")*"|[^\s"])+')
+_SEPARATORS = r"\s,;\uff0c\uff1b\u3001"  # with the commas and semicolon of Chinese and Japanese
+_TOKEN = re.compile(rf'(?:"(?:[^"]|"")*"|[^{_SEPARATORS}"])+')
+_NEEDS_QUOTES = re.compile(rf'[{_SEPARATORS}":|+&/]')
+_JOINED_ON = re.compile(r"(?<=[|+&/])[^|+&/:]+(?=[|+&/:]|$)")
 _CAMEL_CASE = re.compile("[a-z][A-Z][a-z]")
-_PUNCTUATION = ",;"
 
 
 def spell_name(name: str) -> str:
     """`Colour` and `COLOUR` are `colour`, while `hairColour` keeps its capital."""
-    return tidy(name) if _CAMEL_CASE.search(name) else tidy(normalize("NFKC", name)).lower()
+    return tidy(name) if _CAMEL_CASE.search(name) else tidy(name).lower()
 
 
-def merge_spellings(texts: Sequence[str], codes: Array) -> tuple[pd.Categorical, int]:
+def merge_spellings(
+    texts: Sequence[str], codes: Array, key_of: Callable[[str], str] = value_key
+) -> tuple[pd.Categorical, int]:
     """`texts[codes]` with each word in its commonest spelling, and how many others there were."""
-    spellings = [tidy(text) for text in texts]
-    keys = [fold(text) for text in spellings]
+    keys = [key_of(text) for text in texts]
     uses = np.bincount(codes[codes >= 0], minlength=len(texts)).tolist()
     votes: dict[tuple[str, str], int] = {}
-    for key, spelling, count in zip(keys, spellings, uses):
+    for key, spelling, count in zip(keys, texts, uses):
         if key and count:
             whole_number = spelling.endswith("0") and "." in spelling and "." not in key
             ballot = (key, key if whole_number else spelling)
@@ -42,97 +44,99 @@ def merge_spellings(texts: Sequence[str], codes: Array) -> tuple[pd.Categorical,
     chosen = dict(sorted(votes, key=lambda ballot: (votes[ballot], ballot[1])))
     values = sorted(chosen.values())
     position = {value: index for index, value in enumerate(values)}
-    recode = [position[chosen[key]] if key in chosen else -1 for key in keys]
+    recode = [position[chosen[key]] if key in chosen and n else -1 for key, n in zip(keys, uses)]
     merged = np.array([*recode, -1], dtype=np.min_scalar_type(-len(values) - 1))[codes]
     column = pd.Categorical.from_codes(merged, pd.Index(values, dtype=object))
     return column, len(votes) - len(chosen)
 
 
 class Vocabulary:
-    """The attributes and values of a corpus, found under any spelling."""
+    """The attributes and values of a corpus, found under any spelling or an earlier name."""
 
-    def __init__(self, attributes: Mapping[str, pd.Categorical]) -> None:
+    def __init__(
+        self, attributes: Mapping[str, pd.Categorical], renamed: Mapping[str, str] | None = None
+    ) -> None:
         self._attributes = attributes
-        self._names = {fold(name): name for name in attributes}
+        names = {spelling_key(name): name for name in attributes}
+        earlier = {spelling_key(old): spelling_key(new) for old, new in (renamed or {}).items()}
+        self._names = {old: names[new] for old, new in earlier.items() if new in names} | names
         self._values: dict[str, dict[str, str]] = {}
         self._runs: dict[str, str | None] = {}
 
     def name(self, typed: str) -> str:
-        if fold(typed) not in self._names:
+        if not isinstance(typed, str) or spelling_key(typed) not in self._names:
             raise unknown("attribute", typed, self._attributes)
-        return self._names[fold(typed)]
+        return self._names[spelling_key(typed)]
 
     def word(self, name: str, value: str, negated: bool = False) -> str:
-        name = self._names.get(fold(name), spell_name(name))
-        return make_word(name, self._known(name).get(fold(value), fold(value)), negated)
+        name = self._names.get(spelling_key(name), spell_name(name))
+        return make_word(name, self._known(name).get(value_key(value), value_key(value)), negated)
 
-    def one_word(self, typed: str) -> str:
-        """A single `name:value` or bare name, whatever spaces it holds."""
-        if ":" not in typed:
-            return self.name(typed)
-        name, value, negated = split_word(typed)
-        return self.word(
-            name if fold(name) == UNLISTED_ATTRIBUTE else self.name(name), value, negated
-        )
+    def parse_item(self, typed: str) -> Description:
+        """One entry of a list of words, whose value may hold spaces without quotation marks."""
+        if word := self._known_word(typed):
+            return (word,)
+        one_word = typed.count(":") == 1 and not re.search('[",;]', typed)
+        return self.parse(typed_form((typed,)) if one_word else typed)
 
     def parse(self, text: str) -> Description:
         """Words from typed text. A bare attribute name stays bare: see `fill`."""
         if text.count('"') % 2:
             raise PipelineError(f"a quotation mark in {text[:80]!r} is never closed")
-        spaced = tidy(text).replace("\uff1a", ":")
-        tokens = [token for token in _TOKEN.findall(spaced) if token.strip(_PUNCTUATION)]
-        limits.check(len(tokens), 10 * limits.WORDS_PER_DESCRIPTION, "words", "shorten it")
+        text = tidy(text).replace("\uff1a", ":")
+        spans = [token.span() for token in _TOKEN.finditer(text)]
+        limits.check(len(spans), 10 * limits.WORDS_PER_DESCRIPTION, "words", "shorten it")
         words = []
-        while tokens:
-            word, used = self._next_word(tokens)
+        while spans:
+            word, used = self._next_word([text[spans[0][0] : end] for _, end in spans[: self._run]])
             words.append(word)
-            del tokens[:used]
+            del spans[:used]
         limits.check(len(words), limits.WORDS_PER_DESCRIPTION, "words", "shorten it")
         return tuple(words)
 
-    def _next_word(self, tokens: list[str]) -> tuple[str, int]:
+    def _next_word(self, runs: list[str]) -> tuple[str, int]:
         """The longest run of tokens that is a known word, since names and values hold spaces."""
-        for used in range(min(len(tokens), self._longest_run), 0, -1):
-            run = " ".join(tokens[:used])
+        for used in range(len(runs), 0, -1):
+            run = runs[used - 1]
             if run not in self._runs:
-                self._runs[run] = self._known_word(run) or self._known_word(
-                    run.rstrip(_PUNCTUATION)
-                )
+                self._runs[run] = self._known_word(run)
             if word := self._runs[run]:
                 return word, used
-        for used in range(1, len(tokens) + 1):  # no object has this value
-            name, value, negated = split_word(" ".join(tokens[:used]).rstrip(_PUNCTUATION))
-            listed = fold(name) in self._names or fold(name) == UNLISTED_ATTRIBUTE
+        for used, run in enumerate(runs, start=1):  # no object has this value
+            name, value, negated = split_word(run)
+            listed = spelling_key(name) in self._names or spelling_key(name) == UNLISTED_ATTRIBUTE
             if listed and _unquote(value):
+                if '"' not in value and any(map(self._is_name, _JOINED_ON.findall(value))):
+                    raise PipelineError(f"{run!r} joins words; put spaces or commas between them")
                 return self.word(name, _unquote(value), negated), used
-        pieces = re.split(f"[{_PUNCTUATION}]", tokens[0])
-        if len(pieces) > 1 and pieces[0] and pieces[1]:
-            tokens[:1] = filter(None, pieces)
-            return self._next_word(tokens)
         raise PipelineError(
-            f"{unknown('attribute', tokens[0].partition(':')[0], self._attributes)} "
+            f"{unknown('attribute', runs[0].partition(':')[0], self._attributes)} "
             '(a word is `name`, `name:value` or `name:"two words"`)'
         )
 
+    def _is_name(self, typed: str) -> bool:
+        return spelling_key(typed.removeprefix(NEGATION)) in self._names
+
     def _known_word(self, typed: str) -> str | None:
         name, value, negated = split_word(typed)
-        known = self._names.get(fold(name))
+        known = self._names.get(spelling_key(name))
         if known and ":" not in typed and not negated:
             return known
-        if known and fold(_unquote(value)) in self._known(known):
+        if known and value_key(_unquote(value)) in self._known(known):
             return self.word(known, _unquote(value), negated)
         return None
 
     @cached_property
-    def _longest_run(self) -> int:
-        """The tokens in a name and a value, with a colon that may stand apart."""
-        texts = chain(self._attributes, *(c.categories.tolist() for c in self._attributes.values()))
-        return 3 + 2 * min(max((text.count(" ") for text in texts), default=0), 20)
+    def _run(self) -> int:
+        """The most tokens in a name and a value, with a colon that may stand apart."""
+        texts = chain(self._names, *(c.categories.tolist() for c in self._attributes.values()))
+        gaps = (text.count(" ") + text.count(",") + text.count(";") for text in texts)
+        return 3 + 2 * min(max(gaps, default=0), 20)
 
     def _known(self, name: str) -> dict[str, str]:
         if name not in self._values:
             values = self._attributes[name].categories if name in self._attributes else []
-            self._values[name] = {fold(value): value for value in values}
+            self._values[name] = {value_key(value): value for value in values}
         return self._values[name]
 
 
@@ -151,9 +155,9 @@ def typed_form(words: Description) -> str:
     """Text that `Vocabulary.parse` reads back as these words, whatever their values hold."""
     quoted = []
     for name, value, negated in map(split_word, words):
-        if re.search(r'[\s",;]', value):
+        if _NEEDS_QUOTES.search(value):
             value = '"' + value.replace('"', '""') + '"'
-        quoted.append(f"{NEGATION * negated}{name}:{value}")
+        quoted.append(f"{NEGATION * negated}{name}{':' * bool(value)}{value}")
     return " ".join(quoted)
 
 

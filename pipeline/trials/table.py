@@ -1,31 +1,52 @@
 """The trial table, with a row per object, to a `Corpus`."""
 
 import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from pipeline import limits
 from pipeline.errors import PipelineError, refuse
-from pipeline.text import fold
+from pipeline.text import spelling_key
+from pipeline.trials.columns import RESERVED, USUAL_ATTRIBUTES, Objects, assign_roles
 from pipeline.trials.corpus import LABELS, Array, Corpus, make_table
-from pipeline.trials.sheet import Sheet, SheetSource, read_sheet
-from pipeline.trials.spelling import MERGED_NOTE, Vocabulary, fill
-from pipeline.trials.trial import NEGATION, Description, Trial
+from pipeline.trials.header import Headings
+from pipeline.trials.sheet import NOT_AVAILABLE, Sheet, SheetSource, read_sheet
+from pipeline.trials.spelling import Vocabulary, fill
+from pipeline.trials.trial import (
+    NEGATION,
+    TUNA_ATTRIBUTES,
+    TUNA_PLACEHOLDERS,
+    Description,
+    Trial,
+    make_word,
+    name_of,
+)
 
-RESERVED = ("trial", "target", "description", *LABELS)
-TARGET_MARKS = frozenset({"1", "yes", "y", "true", "t", "x", "target"})
-DISTRACTOR_MARKS = frozenset({"0", "no", "n", "false", "f", "-", "distractor"})
-_EXPONENT_ZERO = re.compile(r"(?<=\d)(\.0*)?e[+-]?0+$")  # numpy writes 1 as 1.000e+00
+# With TRUE and FALSE as Excel translates them.
+_TRUE = "true wahr vrai verdadero verdadeiro vero waar sant sann sand tosi prawda pravda igaz"
+_FALSE = "false falsch faux falso onwaar falskt usann falsk epätosi fałsz nepravda hamis"
+TARGET_MARKS = frozenset(f"1 yes y t x target {_TRUE} doğru истина".split())
+DISTRACTOR_MARKS = frozenset(f"0 no n f - distractor {_FALSE} yanliş yanlış ложь".split())
+_ZERO_DECIMALS = re.compile(r"(?<=\d)([.,]0*)?(e[+-]?0+)?$")  # numpy writes 1 as 1.000e+00
 
 
-def read_table(source: SheetSource) -> Corpus:
-    sheet = read_sheet(source, ("trial", "target"), limits.OBJECTS_PER_TRIAL)
-    attributes = _attributes(sheet)
+def read_trial_table(
+    source: SheetSource,
+    attributes: Sequence[str] | None,
+    rename: Mapping[str, str],
+    drop: Sequence[str],
+) -> Corpus:
+    sheet = read_sheet(source, Headings(("trial", "target"), rename, drop))
+    sheet, mentioned = _find_mentions(sheet, rename)
+    sheet = _without_idle_rows(sheet, mentioned)
     refuse(sheet.blanks("trial"))
-    trial = sheet.columns["trial"].codes
-    names = sheet.columns["trial"].categories.to_numpy(dtype=object)
-    sizes = np.bincount(trial)
+    trial, found = pd.factorize(sheet.columns["trial"])  # in the order of the file
+    names, sizes = np.asarray(found, dtype=object), np.bincount(trial)
     largest = f"{sheet.name}: objects in trial {names[sizes.argmax()]!r}"
     limits.check(sizes.max(), limits.OBJECTS_PER_TRIAL, largest, "give each trial its own name")
 
@@ -38,35 +59,88 @@ def read_table(source: SheetSource) -> Corpus:
         "put 1 in the target column of one of its rows"
         for index in np.flatnonzero(~target[lead])
     ]
-    labels = {label: _one_per_trial(sheet, label, problems) for label in LABELS}
+    labels = {
+        n: _one_per_trial(sheet, trial, n, problems) for n in (*LABELS, "text", "description")
+    }
     labels["domain"][labels["domain"] == ""] = Trial.domain
-    typed = _one_per_trial(sheet, "description", problems)
-    said = _descriptions(sheet, typed, lead, attributes, problems)
+    said = _descriptions(sheet, labels.pop("description"), lead, rename, problems)
     refuse(problems)
-    table = make_table(sizes, np.bincount(trial, target), trial=names, description=said, **labels)
-    ordered = {name: column[order] for name, column in attributes.items()}
-    return Corpus(table, ordered, notes={MERGED_NOTE: sheet.merged_spellings})
+
+    described = sum(map(bool, said))
+    roles = assign_roles(sheet, Objects(trial, target, lead), mentioned, described, attributes)
+    _check_attributes(sheet.name, roles.attributes)
+    if roles.speaker != "speaker":
+        labels["speaker"] = _one_per_trial(sheet, trial, roles.speaker, problems)
+    is_tunas = "x-dimension" in roles.attributes and {*map(str.lower, roles.attributes)} <= {
+        *map(str.lower, TUNA_ATTRIBUTES)
+    }
+    return Corpus(
+        make_table(sizes, np.bincount(trial, target), trial=names, description=said, **labels),
+        {name: sheet.columns[name][order] for name in roles.attributes},
+        notes=sheet.notes,
+        set_aside=roles.set_aside,
+        placeholders=TUNA_PLACEHOLDERS if is_tunas else frozenset(),
+    )
 
 
-def _attributes(sheet: Sheet) -> dict[str, pd.Categorical]:
-    names = sorted(name for name in sheet.columns if name not in RESERVED)
-    limits.check(len(names), limits.ATTRIBUTES, f"{sheet.name}: attributes", "keep fewer columns")
+def _other_columns(sheet: Sheet) -> dict[str, pd.Categorical]:
+    return {name: column for name, column in sheet.columns.items() if name not in RESERVED}
+
+
+def _find_mentions(sheet: Sheet, rename: Mapping[str, str]) -> tuple[Sheet, set[str]]:
+    """The columns that descriptions mention. Where they mention its NA, that is a value."""
+    if "description" not in sheet.columns:
+        return sheet, set()
+    vocabulary, typed = Vocabulary(_other_columns(sheet), rename), sheet.columns["description"]
+    parsed: list[Description] = [()] * len(typed.categories)
+    for index, text in enumerate(typed.categories):
+        with suppress(PipelineError):  # reported later, with its row
+            parsed[index] = vocabulary.parse(text)
+    words = {word.removeprefix(NEGATION) for said in parsed for word in said}
+    target = _targets(sheet, [])
+    for name in sheet.not_available.keys() - RESERVED:
+        bare = np.array([*(name in said for said in parsed), False])[typed.codes]
+        named = make_word(name, NOT_AVAILABLE.lower()) in words
+        named &= NOT_AVAILABLE.lower() not in map(str.lower, sheet.columns[name].categories)
+        if named or (bare & target & sheet.not_available[name]).any():
+            sheet = sheet.with_na_as_a_value(name)
+    return sheet, set(map(name_of, words)) & sheet.columns.keys()
+
+
+def _without_idle_rows(sheet: Sheet, mentioned: set[str]) -> Sheet:
+    """Leave out rows such as instructions: neither they nor their trial show any object."""
+    others = _other_columns(sheet)
+    attributes = [name for name in others if name in mentioned or name.lower() in USUAL_ATTRIBUTES]
+    shows = sheet.filled("target", *(attributes or others))
+    # A sentence in a cell that is merged across the table fills every column.
+    marks = sheet.columns["target"]
+    for row in np.flatnonzero(marks.isin([mark for mark in marks.categories if len(mark) > 10])):
+        shows[row] = marks[row] != sheet.columns["trial"][row]
+    trial = sheet.columns["trial"].codes
+    kept = shows | np.isin(trial, trial[shows & (trial >= 0)])
+    notes = {**sheet.notes, "rows passed over that belong to no trial": int((~kept).sum())}
+    return replace(sheet.select(kept), notes=notes)
+
+
+def _check_attributes(table: str, names: list[str]) -> None:
+    limits.check(len(names), limits.ATTRIBUTES, f"{table}: attributes", "--drop some")
     if not names:
-        raise PipelineError(f"{sheet.name}: no attribute column; add one, such as colour or size")
+        raise PipelineError(f"{table}: no attribute column; add one, or name it in --attributes")
     refuse(
         [
-            f"{sheet.name}: the column {name!r} cannot be an attribute; "
-            f"rename it without ':', '\"' or a leading '{NEGATION}'"
+            f"{table}: the column {name!r} cannot be an attribute; --drop it, or "
+            f"--rename it without ':', '\"' or a leading '{NEGATION}'"
             for name in names
             if ":" in name or '"' in name or name.startswith(NEGATION)
         ]
     )
-    return {name: sheet.columns[name] for name in names}
 
 
 def _targets(sheet: Sheet, problems: list[str]) -> Array:
     column = sheet.columns["target"]
-    marks = [_EXPONENT_ZERO.sub("", fold(mark)) for mark in column.categories]
+    marks = [
+        _ZERO_DECIMALS.sub("", spelling_key(normalize("NFKC", mark))) for mark in column.categories
+    ]
     strange = [mark not in TARGET_MARKS | DISTRACTOR_MARKS for mark in marks]
     problems += [
         f"{sheet.place(index)}: target is {column[index]!r}; "
@@ -76,23 +150,21 @@ def _targets(sheet: Sheet, problems: list[str]) -> Array:
     return np.array([*(mark in TARGET_MARKS for mark in marks), False])[column.codes]
 
 
-def _one_per_trial(sheet: Sheet, name: str, problems: list[str]) -> Array:
+def _one_per_trial(sheet: Sheet, trial: Array, name: str, problems: list[str]) -> Array:
     """A label of the whole trial, which may stand on any or all of its rows."""
-    trial = sheet.columns["trial"]
+    chosen = np.full(trial.max() + 1, -1)
     if name not in sheet.columns:
-        return np.full(len(trial.categories), "", dtype=object)
+        return np.full(len(chosen), "", dtype=object)
     column = sheet.columns[name]
-    if name == "description" and "NA" in column.categories and "na" not in sheet.columns:
-        column = column.remove_categories("NA")  # R's empty cell, and here it names no attribute
     filled = np.flatnonzero(column.codes >= 0)[::-1]
-    chosen = np.full(len(trial.categories), -1)
-    chosen[trial.codes[filled]] = column.codes[filled]
+    chosen[trial[filled]] = column.codes[filled]
     texts = np.array([*column.categories, ""], dtype=object)[chosen]
-    clashes = filled[chosen[trial.codes[filled]] != column.codes[filled]][::-1]
-    _, firsts = np.unique(trial.codes[clashes], return_index=True)
+    clashes = filled[chosen[trial[filled]] != column.codes[filled]][::-1]
+    _, firsts = np.unique(trial[clashes], return_index=True)
     problems += [
-        f"{sheet.place(index)}: trial {trial[index]!r} has the {name} {column[index]!r} here but "
-        f"{texts[trial.codes[index]]!r} above; give each trial its own name and one {name}"
+        f"{sheet.place(index)}: trial {sheet.columns['trial'][index]!r} has the {name} "
+        f"{column[index]!r} here but {texts[trial[index]]!r} above; "
+        f"give each trial its own name and one {name}"
         for index in clashes[firsts[:1000]]
     ]
     return texts
@@ -102,10 +174,11 @@ def _descriptions(
     sheet: Sheet,
     typed: Array,
     lead: Array,
-    attributes: dict[str, pd.Categorical],
+    rename: Mapping[str, str],
     problems: list[str],
 ) -> list[Description]:
-    vocabulary = Vocabulary(attributes)
+    attributes = _other_columns(sheet)
+    vocabulary = Vocabulary(attributes, rename)
     values = {name: column.categories.tolist() for name, column in attributes.items()}
     codes = {name: column.codes[lead] for name, column in attributes.items()}
     parsed: dict[str, tuple[Description, list[str]]] = {}

@@ -1,14 +1,18 @@
 """One trial, and what its words mean."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 Entity = Mapping[str, str]
 Description = tuple[str, ...]
 
 NEGATION = "!"
-VOID_VALUES = frozenset({"other", "unknown"})  # annotators' placeholders, true of nothing
+TUNA_PLACEHOLDERS = frozenset({"other", "unknown"})  # its annotators' words for "none of these"
+TUNA_ATTRIBUTES = (
+    *("type", "colour", "size", "orientation", "x-dimension", "y-dimension", "age", "hairColour"),
+    *("hasBeard", "hasGlasses", "hasHair", "hasShirt", "hasSuit", "hasTie"),
+)
 DEFAULT_NOUN = "type"
 
 
@@ -33,10 +37,10 @@ def distinct(words: Iterable[str]) -> Description:
 
 
 @lru_cache(maxsize=2**16)
-def fits(word: str, value: str | None) -> bool:
+def fits(word: str, value: str | None, placeholders: frozenset[str]) -> bool:
     """Whether `word` is true of an object that has `value` for the word's attribute."""
     _, said, negated = split_word(word)
-    if value is None or value.lower() in VOID_VALUES or said.lower() in VOID_VALUES:
+    if value is None or value.lower() in placeholders or said.lower() in placeholders:
         return False
     return (value == said) != negated
 
@@ -57,6 +61,8 @@ class Trial:
     text: str = ""
     logical_form: tuple[Description, ...] = ()
     """For a plural description: a disjunction of conjunctions of words."""
+    placeholders: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """Values that are true of nothing. Only TUNA has any."""
 
     @property
     def target(self) -> Entity:
@@ -66,10 +72,13 @@ class Trial:
     def entities(self) -> tuple[Entity, ...]:
         return self.targets + self.distractors
 
+    def is_true(self, word: str, entity: Entity) -> bool:
+        return fits(word, entity.get(name_of(word)), self.placeholders)
+
     def true_words(self) -> Description:
         """The words that are true of the target, in alphabetical order."""
-        words = {make_word(name, value): value for name, value in self.target.items()}
-        return tuple(sorted(word for word, value in words.items() if fits(word, value)))
+        words = (make_word(name, value) for name, value in self.target.items())
+        return tuple(sorted(word for word in words if self.is_true(word, self.target)))
 
     def ruled_out(self, word: str) -> int:
         """The distractors of which `word` is false, as one bit each."""
@@ -77,5 +86,5 @@ class Trial:
         return sum(
             1 << index
             for index, entity in enumerate(self.distractors)
-            if not fits(word, entity.get(name))
+            if not fits(word, entity.get(name), self.placeholders)
         )

@@ -10,7 +10,7 @@ from lxml import etree
 
 from pipeline import limits
 from pipeline.errors import PipelineError
-from pipeline.text import fold, tidy
+from pipeline.text import spelling_key, tidy
 from pipeline.trials.spelling import spell_name
 from pipeline.trials.trial import Description, Entity, Trial, distinct, make_word
 
@@ -28,9 +28,7 @@ _known_entities: dict[bytes, tuple[str, Entity]] = {}
 
 def make_parser() -> etree.XMLParser:
     # Leave `collect_ids` alone: turning it off makes libxml2 load the DTD after all.
-    return etree.XMLParser(
-        remove_comments=True, remove_pis=True, remove_blank_text=True, **_OFFLINE
-    )
+    return etree.XMLParser(remove_comments=True, remove_pis=True, **_OFFLINE)
 
 
 def parse_trial(file: str, data: bytes, parser: etree.XMLParser) -> Trial | None:
@@ -172,7 +170,7 @@ def _words(marks: Iterable[Element]) -> Description:
 
 @lru_cache(maxsize=2**12)
 def _word(name: str | None, value: str | None, polarity: str) -> str:
-    return make_word(*_pair(name, value or None), fold(polarity) == "neg")
+    return make_word(*_pair(name, value or None), spelling_key(polarity) == "neg")
 
 
 def _disjuncts(description: Element) -> tuple[Description, ...]:

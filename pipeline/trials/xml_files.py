@@ -15,6 +15,7 @@ from pipeline.parallel import spread, workers_are_local
 from pipeline.trials.archive import DAMAGE, damaged, open_archive
 from pipeline.trials.corpus import Corpus, concatenate
 from pipeline.trials.spelling import respell
+from pipeline.trials.trial import TUNA_PLACEHOLDERS
 from pipeline.trials.tuna_xml import make_parser, parse_trial
 
 ARCHIVE_NAME = "tuna.zip"
@@ -117,7 +118,9 @@ def _read(
     limits.check(len(corpus.attributes), limits.ATTRIBUTES, f"{source}: attributes", "keep fewer")
     copies = _copies(corpus, parsed)
     notes["identical copies counted once"] = int(copies.sum())
-    return replace(corpus.select(~copies), notes={**notes, **corpus.notes})
+    return replace(
+        corpus.select(~copies), notes={**notes, **corpus.notes}, placeholders=TUNA_PLACEHOLDERS
+    )
 
 
 def _parse(folder: str, documents: Sequence[tuple[str, bytes | None]]) -> _Batch:
