@@ -12,9 +12,9 @@ from pipeline.games.grammar_game import GrammarGame
 from pipeline.games.inputs import UndefinedWarning
 from pipeline.reporting.folder import open_results
 from pipeline.reporting.model_files import load_model, save_model
-from pipeline.speakers.fitted import FittedSpeaker
 from pipeline.speakers.learned import LearnedSpeaker
 from pipeline.speakers.protocol import Speaker
+from pipeline.speakers.rational import FittedSpeaker, RationalSpeaker
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.exporting import trial_table
 from pipeline.trials.reading import read_corpus
@@ -30,6 +30,7 @@ __all__ = [
     "GrammarGame",
     "LearnedSpeaker",
     "PipelineError",
+    "RationalSpeaker",
     "Settings",
     "Speaker",
     "Trial",

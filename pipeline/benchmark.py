@@ -11,8 +11,8 @@ from pipeline.experiments.leaderboard import run_leaderboard
 from pipeline.experiments.subsets import SUBSETS, VAN_DEEMTER
 from pipeline.reporting import tables
 from pipeline.reporting.leaderboard_table import footnotes, readable
-from pipeline.speakers.attribute_sets import DECODINGS
 from pipeline.speakers.registry import built_in
+from pipeline.speakers.templates import DECODINGS
 
 SETTINGS = ("models", "folds", "seed", "predictions", "subset", "noun", "preference", "decoding")
 TABLES = ("leaderboard", "by_condition", "comparisons")

@@ -16,7 +16,7 @@ from pipeline.errors import PipelineError, some
 from pipeline.reporting.atomic import Content
 from pipeline.reporting.folder import Record, corpus_record
 from pipeline.reporting.saving import Files, check_destination, save_runs
-from pipeline.scoring.intervals import FEWEST_SPEAKERS
+from pipeline.resampling import FEWEST_SPEAKERS
 from pipeline.trials.columns import find_noun, with_noun
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.reading import read_corpus

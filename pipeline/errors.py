@@ -66,3 +66,16 @@ def as_names(typed: object, what: str) -> list[str]:
 def as_path(typed: object, what: str) -> Path:
     """A path with its `~` expanded, which a shell leaves undone in `--out=~/x`."""
     return Path(os.path.expanduser(expect(typed, (str, os.PathLike), what, "a path")))
+
+
+def choice(value: Any, known: Iterable[Any], kind: str) -> Any:
+    """`value`, if it is one of these."""
+    if value not in list(known):
+        raise unknown(kind, value, known)
+    return value
+
+
+def whole(value: object, what: str, low: int = 0, high: int = 2**32) -> int:
+    if number(value, what, low, high) % 1:
+        raise PipelineError(f"{what} must be a whole number, not {value}")
+    return int(number(value, what, low, high))

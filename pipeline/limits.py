@@ -17,13 +17,13 @@ COLUMNS = 400
 ATTRIBUTES = 100
 WORDS_PER_DESCRIPTION = 100
 LISTED_UTTERANCES = 200_000
+ATTESTED_UTTERANCES = 2_000_000
 GAME_CELLS = 20_000_000
 SEARCH_CELLS = 20_000_000
 MINIMAL_SETS = 100_000
 TREE_STEPS = 20_000
 DRAWN_BRANCHES = 150
-FITTED_ATTRIBUTES = 62  # a set of them is one 64-bit number
-NORMALISED_ATTRIBUTES = 14  # beyond this the leaderboard has no likelihood for GP-grammar
+NORMALISED_ATTRIBUTES = 14  # beyond this a grammar is not fitted, and GP over it has no likelihood
 FITTED_CELLS = 50_000_000
 
 

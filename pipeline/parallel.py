@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -21,12 +22,16 @@ def spread(
     count: int,
     jobs: int | None,
     label: str,
+    long: bool = False,
 ) -> Iterator[Result]:
     """Yield `work(*task)` for each of `count` tasks, in order, drawing tasks only as needed.
 
     With `jobs=None`, a surrounding `joblib.parallel_config` decides. Without one, the first
-    tasks are timed, and the rest go to every usable core if they look long enough.
+    tasks are timed, and the rest go to every usable core if they look long enough. Work that
+    is known to be `long` goes there at once.
     """
+    if jobs is None:
+        jobs = _configured_jobs() or (-1 if long else None)
     results = _results(work, iter(tasks), count, jobs)
     if count < 2 or not sys.stderr.isatty():
         return results
@@ -38,8 +43,6 @@ def spread(
 def _results(
     work: Callable[..., Result], tasks: Iterator[tuple[Any, ...]], count: int, jobs: int | None
 ) -> Iterator[Result]:
-    if jobs is None:
-        jobs = _configured_jobs()
     done, seconds = 0, 0.0
     while jobs is None and done < count:
         for task in islice(tasks, 1):
@@ -66,6 +69,8 @@ def _results(
         jobs, backend, "generator" if streams else "list", batch_size=1, max_nbytes=None
     )
     # Dask parks large arguments on one worker, and loses them with it. Bound ones are resent.
+    # loky replaces a worker whose memory has grown, as importing JAX makes it. That is harmless.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     yield from workers(delayed(partial(work, *task))() for task in tasks)
 
 

@@ -36,6 +36,8 @@ def tables(game: AnyGame) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "Global speaker (GP)", game.global_speaker()
         yield "Incremental speaker (IP)", game.incremental_speaker()
         yield "Pragmatic listener", game.pragmatic_listener()
+        if game.latent:
+            yield "Its belief in each latent value", game.latent_listener()
     yield "Word speaker, first word", game.word_speaker()
     optima = {s: ["; ".join(game.optima(name, s)) for name in game.referents] for s in SPEAKERS}
     yield "Optimal utterances", pd.DataFrame(optima, game.referents)

@@ -24,10 +24,15 @@ class Oracle:
     alpha: float = 1
     reliability: dict = field(default_factory=dict)
     prior: dict | None = None
+    truthful: bool = False
 
     def meaning(self, utterance, referent):
         values = ((Decimal(self.reliability.get(w, 1)), w) for w in utterance)
         return prod(v if w in self.referents[referent] else 1 - v for v, w in values)
+
+    def may_say(self, words, referent):
+        true = (u for u in self.extensions(words) if set(u) <= set(self.referents[referent]))
+        return not self.truthful or any(true)
 
     def cost(self, word):
         return Decimal(self.stop_cost if word == STOP else self.word_cost.get(word, 0))
@@ -43,7 +48,8 @@ class Oracle:
         evidence = evidence or self.meaning
         return normalised(
             {
-                u: self.weight(
+                u: self.may_say((*u, STOP), referent)
+                * self.weight(
                     self.listen(lambda r, u=u: evidence(u, r))[referent], sum(map(self.cost, u))
                 )
                 for u in self.utterances
@@ -61,7 +67,8 @@ class Oracle:
     def word_speaker(self, prefix, referent):
         words = {(*u, STOP)[len(prefix)] for u in self.extensions(prefix)}
         weights = {
-            word: self.weight(
+            word: self.may_say((*prefix, word), referent)
+            * self.weight(
                 self.listen(lambda r, w=word: self.prefix_meaning((*prefix, w), r))[referent],
                 self.cost(word),
             )

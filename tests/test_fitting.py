@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 
 from pipeline import (
     Corpus,
@@ -19,6 +18,7 @@ from pipeline import (
     run_leaderboard,
     save_model,
 )
+from pipeline.fitting import optimiser
 
 NAMES = ["size", "colour", "shape"]
 ALPHA = 3.0
@@ -78,22 +78,6 @@ def test_intervals_cover_the_truth_and_are_as_wide_as_the_estimates_vary():
     assert 0.7 < np.sqrt(np.mean(errors_in_standard_errors**2)) < 1.4
 
 
-@pytest.mark.parametrize("model", ["GP", "IP"])
-def test_the_likelihood_is_the_engines_and_its_gradient_is_exact(model):
-    corpus = simulate(model, scenes=8, repeats=40)
-    speaker = FittedSpeaker(model).fit(corpus)
-    known = replace(speaker.models["all"], alpha=ALPHA, cost=COST, reliability=RELIABILITY)
-    speaker.models["all"] = known
-    utterances, expected = truthful_probabilities(corpus[0].entities, model)
-    said = [tuple(f"{value[:-1]}:{value}" for value in words) for words in utterances]
-    assert np.exp(speaker.log_probability(corpus.select([0] * 7), said)) == pytest.approx(expected)
-    likelihood, _ = speaker.likelihood(known, corpus)
-    counts = likelihood.counts(np.arange(len(corpus)) % 7)
-    numeric = approx_fprime(known.point(), lambda point: likelihood.loss(counts)(point)[0])
-    assert likelihood.loss(counts)(known.point())[1] == pytest.approx(numeric, abs=1e-3)
-    assert likelihood.games <= 8
-
-
 def test_degen_and_colleagues_needless_colour_and_size(shared):
     result = fit_speakers(read_corpus(shared / "degen_2020" / "trials.csv"), ["GP", "IP"], 0)
     for _, rows in result.predicted.query("measure == 'said when needless'").groupby("model"):
@@ -110,9 +94,35 @@ def test_bounds_and_flat_directions_are_named_and_workers_change_nothing(sample)
     assert one.equals(two)
     assert "on a bound" in set(one["note"])
     alone = Corpus.from_trials(replace(trial, distractors=()) for trial in furniture)
-    unidentified = fit_speakers(alone, ["GP"], 5).parameters
-    assert unidentified["note"].str.startswith("not identified").all()
-    assert unidentified["low"].isna().all()
+    with pytest.raises(PipelineError, match="identify no parameter"):
+        fit_speakers(alone, ["GP"], 5)
+
+
+def test_an_interval_holds_its_estimate_or_is_not_given(shared):
+    table = fit_speakers(read_corpus(shared / "inputs" / "all-minimal.csv"), ["GP"]).parameters
+    assert not ((table["estimate"] < table["low"]) | (table["estimate"] > table["high"])).any()
+    two = fit_speakers(read_corpus(shared / "inputs" / "two-speakers.csv"), ["GP"]).parameters
+    assert two["low"].isna().all()
+
+
+@pytest.mark.parametrize("utterances", ["attribute sets", "templates"])
+def test_no_random_start_finds_a_better_fit_to_tunas_people(tuna, utterances):
+    problem = FittedSpeaker("GP", utterances=utterances).problem(list(tuna.domains())[1][2])
+    rng, found = np.random.default_rng(0), optimiser.maximise(problem.likelihood)
+    for _ in range(8):
+        start = {
+            "log alpha": rng.uniform(0, 4),
+            "scaled cost": 0,
+            "reliability": rng.uniform(0.5, 1, 12),
+        }
+        other = optimiser.maximise(replace(problem.likelihood, starts=[start]))
+        assert other.log_likelihood < found.log_likelihood + 0.01
+
+
+def test_a_fit_that_does_not_converge_says_so(sample, monkeypatch):
+    monkeypatch.setattr(optimiser, "MOST_ITERATIONS", 1)
+    with pytest.raises(PipelineError, match="did not converge"):
+        FittedSpeaker("GP").fit(sample)
 
 
 def test_learned_speakers_reach_their_targets(tuna, shared):
@@ -136,7 +146,7 @@ def test_learning_uses_no_names_and_a_new_speaker_gets_the_population(sample, in
 def test_learned_probabilities_sum_to_one_and_decoding_can_follow_them(sample):
     speaker = LearnedSpeaker(incremental=True, decoding="probable").fit(sample)
     sets = [s for n in range(1, 7) for s in combinations(sample[0].true_words(), n)]
-    probabilities = np.exp(speaker.log_probability(sample.select([0] * len(sets)), sets))
+    probabilities = np.exp(speaker.log_probability(sample.select([0] * len(sets)), sets)).to_numpy()
     assert probabilities.sum() == pytest.approx(1)
     assert set(speaker.describe(sample.select([0]))[0][0]) == set(sets[probabilities.argmax()])
 

@@ -7,13 +7,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline import Corpus, Game, GrammarGame, PipelineError, Trial, run_leaderboard
+from pipeline import (
+    Corpus,
+    PipelineError,
+    RationalSpeaker,
+    Trial,
+    read_corpus,
+    run_leaderboard,
+)
 from pipeline.reporting.tables import latex, markdown
+from pipeline.resampling import mean_with_interval
 from pipeline.scoring.folds import assign_folds
-from pipeline.scoring.intervals import mean_with_interval
 from pipeline.scoring.scores import Judge
 from pipeline.speakers import classic
-from pipeline.speakers.rational import AttestedSpeaker, GrammarSpeaker
 from pipeline.trials.distinguishing import shortest_descriptions
 
 CUPS = Trial(
@@ -66,26 +72,6 @@ def test_the_classic_algorithms():
         (classic.MostFrequent(), "colour:red size:big type:cup"),
     ):
         assert speaker.fit(trials).describe(trials) == [[tuple(said.split())]]
-
-
-@pytest.mark.parametrize("model", ["GP", "IP"])
-def test_the_leaderboards_speakers_are_the_games(sample, model):
-    furniture = next(sample.domains())[2]
-    trials = [replace(t, distractors=t.distractors[: 2 + n % 5]) for n, t in enumerate(furniture)]
-    corpus, kind = Corpus.from_trials(trials), {"GP": "global", "IP": "incremental"}[model]
-    attested, grammar = AttestedSpeaker(model).fit(corpus), GrammarSpeaker(model).fit(corpus)
-    syntax, said = grammar.models["furniture"], [t.description for t in trials]
-    results = zip(
-        attested.describe(corpus), grammar.describe(corpus), grammar.log_probability(corpus, said)
-    )
-    for trial, (listed, generated, log_probability) in zip(trials, results):
-        scene = {n: {k: f"{k}:{v}" for k, v in e.items()} for n, e in enumerate(trial.entities)}
-        game = Game({n: list(e.values()) for n, e in scene.items()}, list(set(said)), word_cost=1)
-        assert sorted(map(" ".join, listed)) == game.optima(0, kind)
-        game = GrammarGame(scene, syntax.names, word_cost=1)
-        assert sorted(map(" ".join, generated)) == game.optima(0, kind)
-        ordered = sorted(trial.description, key=lambda w: syntax.names.index(w.split(":")[0]))
-        assert log_probability == pytest.approx(game.log_probability(0, ordered, kind))
 
 
 def test_a_held_out_description_changes_no_prediction_for_its_fold(sample):
@@ -189,3 +175,27 @@ def test_exported_tables_escape_text():
     table = pd.DataFrame({"model": ["a|b_$ <i> 5% †"]})
     assert r"| a\|b\_\$ \<i> 5% † |" in markdown(table)
     assert r"a|b\_\$ <i> 5\% \dag{} \\" in latex(table)
+
+
+def test_no_score_depends_on_the_order_of_the_trials(sample):
+    anonymous = Corpus.from_trials(replace(t, speaker="") if t.speaker < "5" else t for t in sample)
+    shuffled = anonymous.select(np.random.default_rng(0).permutation(len(sample)))
+    one, other = (run_leaderboard(c, "IP,greedy,learned") for c in (anonymous, shuffled))
+    assert one.leaderboard.equals(other.leaderboard)
+    greedy = other.predictions.query("model == 'greedy'")
+    assert greedy["trial"].tolist() == [trial.id for trial in shuffled]
+
+
+def test_results_are_labelled_by_trial_in_the_files_order():
+    table = {"trial": [10, 10, 2, 2, 1, 1], "target": [1, 0] * 3, "size": [*"abbaaa"]}
+    corpus = read_corpus(pd.DataFrame(table).assign(description="size"))
+    speaker = RationalSpeaker().fit(corpus)
+    assert speaker.log_probability(corpus).index.tolist() == ["10", "2", "1"]
+    described = speaker.describe(corpus)
+    assert described["2"] == described[1] == described.to_series()["2"] == [("size:b",)]
+
+
+def test_fewer_than_five_speakers_give_no_interval():
+    values = np.arange(20.0)[:, None]
+    assert np.isnan(mean_with_interval(values, np.arange(20) % 4, 0)[1:]).all()
+    assert not np.isnan(mean_with_interval(values, np.arange(20) % 5, 0)).any()

@@ -18,6 +18,7 @@ from pipeline import (
     trial_table,
     two_word_experiment,
 )
+from pipeline.experiments import target_speakers, two_word
 from pipeline.speakers import inventory
 from pipeline.trials.trial import distinct
 
@@ -65,8 +66,20 @@ def test_zips_with_shuffled_entities_give_the_same_tables(tuna, shared, layouts)
 
 def test_batches_and_workers_change_nothing(sample, monkeypatch):
     whole = two_word_experiment(sample, Settings(4), jobs=1)
-    monkeypatch.setattr(inventory, "BATCH_OBJECTS", 70)
+    monkeypatch.setattr(two_word, "TASK_OBJECTS", 70)
     assert_same(two_word_experiment(sample, Settings(4), jobs=2), whole)
+
+
+@pytest.mark.parametrize("settings", [Settings(3, "any", 0.5, 1, 5), Settings(None, alpha=500)])
+def test_each_game_over_its_own_utterances_gives_the_same_tables(sample, settings, monkeypatch):
+    monkeypatch.setattr(target_speakers, "SHORT_INVENTORY", 10_000)
+    shared, swept = two_word_experiment(sample, settings), sensitivity(sample, [3], ["spoken"])
+    monkeypatch.setattr(target_speakers, "SHORT_INVENTORY", 0)
+    monkeypatch.setattr(inventory, "BATCH_CELLS", 2000)
+    own = two_word_experiment(sample, settings, jobs=1)
+    for name in TABLES:
+        pd.testing.assert_frame_equal(getattr(own, name), getattr(shared, name), rtol=1e-9)
+    pd.testing.assert_frame_equal(sensitivity(sample, [3], ["spoken"], jobs=1), swept)
 
 
 def test_scenes_of_different_sizes_agree_with_the_oracle(sample):

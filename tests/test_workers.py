@@ -33,7 +33,7 @@ def test_any_joblib_backend_gives_the_same_scores(sample, backend):
 
 
 def test_a_model_over_its_limit_is_left_out_with_the_reason(sample, command, monkeypatch):
-    monkeypatch.setattr(limits, "LISTED_UTTERANCES", 3)
+    monkeypatch.setattr(limits, "ATTESTED_UTTERANCES", 3)
     result = run_leaderboard(sample, "GP,greedy", jobs=1)
     assert set(result.leaderboard["model"]) == {"greedy", "humans"}
     assert "over the limit of 3" in result.missing["GP"]

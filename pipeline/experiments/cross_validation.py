@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Collection, Mapping
 from functools import cache
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +11,13 @@ from pipeline.errors import PipelineError
 from pipeline.limits import OverLimitError
 from pipeline.parallel import may_leave_process, spread
 from pipeline.speakers.protocol import Ties
+from pipeline.speakers.rational import FittedSpeaker
 from pipeline.speakers.registry import Factory, is_built_in
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.spelling import Vocabulary, fill
 from pipeline.trials.trial import Description, distinct
+
+FEW_TRIALS = 5_000
 
 
 class HeldOut(NamedTuple):
@@ -32,21 +34,40 @@ def cross_validate(
     missing: dict[str, str] = {}
     ours = [n for n, f in speakers.items() if is_built_in(f) or may_leave_process(f, jobs)]
     for names, workers in ((ours, jobs), ([name for name in speakers if name not in ours], 1)):
-        plan = list(product(np.unique(folds), names))
-        tasks = (
-            (n, speakers[n], trials.select(folds != f).described(), trials.select(folds == f))
-            for f, n in plan
-        )
-        for part, (fold, name) in zip(spread(_one_fold, tasks, len(plan), workers, "folds"), plan):
-            if isinstance(part, str):
-                missing.setdefault(name, part)
-                continue
-            rows = np.flatnonzero(folds == fold)
-            for row, ties in zip(rows, part.descriptions):
-                found[name].descriptions[row] = ties
-            found[name].log_probability[rows] = part.log_probability
-            found[name] = found[name]._replace(adaptive=part.adaptive)
+        plan = _plan(names, speakers, np.unique(folds).tolist(), len(trials))
+        tasks = ((name, speakers[name], trials, folds, some) for name, some in plan)
+        long = sum(len(some) > 1 for _, some in plan) > 1
+        results = spread(_folds, tasks, len(plan), workers, "folds", long)
+        for parts, (name, some) in zip(results, plan):
+            for fold, part in zip(some, parts):
+                if isinstance(part, str):
+                    missing.setdefault(name, part)
+                    continue
+                rows = np.flatnonzero(folds == fold)
+                for row, ties in zip(rows, part.descriptions):
+                    found[name].descriptions[row] = ties
+                found[name].log_probability[rows] = part.log_probability
+                found[name] = found[name]._replace(adaptive=part.adaptive)
     return {name: answers for name, answers in found.items() if name not in missing}, missing
+
+
+def _plan(
+    names: list[str], speakers: Mapping[str, Factory], folds: list[int], trials: int
+) -> list[tuple[str, list[int]]]:
+    """Each task's speaker and folds. A fitted speaker's small folds stay in one process, since
+    compiling its likelihood takes longer than fitting one.
+    """
+    fitted = [n for n in names if getattr(speakers[n], "func", None) is FittedSpeaker]
+    together = fitted if trials < FEW_TRIALS else []
+    apart = [(name, [fold]) for fold in folds for name in names if name not in together]
+    return [*((name, folds) for name in together), *apart]
+
+
+def _folds(
+    name: str, factory: Factory, trials: Corpus, folds: Array, tested: list[int]
+) -> list[HeldOut | str]:
+    splits = ((trials.select(folds != f).described(), trials.select(folds == f)) for f in tested)
+    return [_one_fold(name, factory, *split) for split in splits]
 
 
 def _one_fold(name: str, factory: Factory, training: Corpus, tested: Corpus) -> HeldOut | str:
@@ -79,15 +100,19 @@ def _checked(answers: list[Any], trials: Corpus) -> list[Ties]:
         raise PipelineError(f"describe gave {len(answers)} answers for {len(trials)} trials")
     vocabulary = Vocabulary(trials.attributes)
     parse, spell = cache(vocabulary.parse), cache(vocabulary.parse_item)
+    spell_all = cache(lambda words: sum(map(spell, words), ()))
+    shared: dict[tuple[Description, ...], Ties] = {}  # equal answers take memory once
+    targets = cache(trials.targets)
 
     def one(answer: Any, index: int) -> Description:
-        words = parse(answer) if isinstance(answer, str) else sum(map(spell, answer), ())
-        return words if all(":" in w for w in words) else fill(words, trials[index].target)
+        words = parse(answer) if isinstance(answer, str) else spell_all(tuple(answer))
+        return words if all(":" in w for w in words) else fill(words, targets()[index])
 
     checked = []
     for index, answer in enumerate(answers):
         if not isinstance(answer, Collection) or isinstance(answer, Mapping):
             raise PipelineError(f"describe gave {answer!r}; give text or a list of words")
         single = isinstance(answer, str) or all(isinstance(word, str) for word in answer)
-        checked.append([one(tied, index) for tied in ([answer] if single else answer)])
+        ties = [one(tied, index) for tied in ([answer] if single else answer)]
+        checked.append(shared.setdefault(tuple(ties), ties))
     return checked

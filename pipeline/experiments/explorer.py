@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from pipeline.experiments.two_word import Settings, TwoWordResult
-from pipeline.rsa import agents
-from pipeline.rsa.arithmetic import LOG, Array
-from pipeline.speakers.inventory import AttestedInventory
+from pipeline.rsa import agents, model
+from pipeline.rsa.arithmetic import LOG, PLAIN, Array, Runs
+from pipeline.rsa.tree import STOP, Tree
+from pipeline.speakers.inventory import Inventory, ListedGames
 from pipeline.trials.exporting import from_records, records
 from pipeline.trials.trial import TUNA_PLACEHOLDERS, Description, Trial, distinct
 
@@ -37,31 +38,48 @@ def explore(saved: dict[str, Any], settings: Settings) -> Iterator[dict[str, Any
     placeholders = frozenset(saved.get("placeholders", TUNA_PLACEHOLDERS))  # 0.1.0 stored none
     corpus = replace(from_records(saved["trials"]), placeholders=placeholders)
     for domain, _, trials in corpus.domains():
-        inventory = AttestedInventory(map(tuple, saved["inventories"][domain]))
-        speakers = settings.speakers(inventory)
-        number = {words: index for index, words in enumerate(inventory.utterances)}
-        extensions: dict[Description, list[int]] = {}
-        for words, index in number.items():
-            for length in range(1, len(words) + 1):
-                extensions.setdefault(words[:length], []).append(index)
-        for rows in inventory.batches(trials):
-            batch = trials.select(rows)
-            truth = batch.truth(inventory.words)
-            gp = speakers[0].probabilities(truth, rows=agents.FIRST_REFERENT)[:, 0]
-            log_ip = speakers[1].log_probabilities(truth)
-            for index, trial in enumerate(batch):
-                game = log_ip[:, : len(trial.entities), index]
-                yield _view(trial, inventory.utterances, number, extensions, gp[:, index], game)
+        inventory, listed = Inventory(map(tuple, saved["inventories"][domain])), list(trials)
+        spelled, unseen = inventory.spelled(), set(range(len(listed)))
+        for games in inventory.games(trials):
+            gp, log_ip = (
+                _log_speaker(games, incremental, settings) for incremental in (False, True)
+            )
+            for rows in np.split(np.arange(len(gp)), Runs.of(games.trial).starts[1:]):
+                trial, said = (
+                    listed[games.trial[rows[0]]],
+                    [spelled[u] for u in games.utterance[rows]],
+                )
+                unseen.remove(games.trial[rows[0]])
+                yield _view(trial, said, np.exp(gp[rows, 0]), log_ip[rows, : len(trial.entities)])
+        for index in unseen:  # nothing is true of any of its objects
+            yield {
+                "trial": listed[index],
+                "true_utterances": 0,
+                "utterances": [],
+                "reach": {},
+                "beliefs": [],
+            }
+
+
+def _log_speaker(games: ListedGames, incremental: bool, settings: Settings) -> Array:
+    """[utterance, referent]."""
+    tree = Tree.of(games.words, incremental, games.trial)
+    steps = np.where(games.words == STOP, settings.stop_cost * incremental, settings.word_cost)
+    meaning = LOG.lift(agents.utterance_meaning(games.truth, games.words, PLAIN))
+    cost = model.node_costs(tree, steps, None, LOG)
+    return model.speaker(model.Listed(tree, meaning, cost, settings.alpha), LOG)[..., 0]
 
 
 def _view(
     trial: Trial,
     utterances: list[Description],
-    number: dict[Description, int],
-    extensions: dict[Description, list[int]],
     gp: Array,
     log_ip: Array,
 ) -> dict[str, Any]:
+    extensions: dict[Description, list[int]] = {}
+    for index, words in enumerate(utterances):
+        for length in range(1, len(words) + 1):
+            extensions.setdefault(words[:length], []).append(index)
     ip = np.exp(log_ip[:, 0])
     best_gp, best_ip = agents.optimal(gp), agents.optimal(ip)
     true = np.flatnonzero(log_ip[:, 0] > -np.inf)
@@ -70,8 +88,8 @@ def _view(
     shown = sorted({*likeliest.tolist(), *optima})
 
     said = distinct(trial.description)
-    said = said if said in number else tuple(sorted(said))  # under alphabetical order
-    heard = list(dict.fromkeys([said] * (said in number) + [utterances[i] for i in optima]))
+    said = said if said in utterances else tuple(sorted(said))  # under alphabetical order
+    heard = list(dict.fromkeys([said] * (said in utterances) + [utterances[i] for i in optima]))
     prefixes = {utterances[i][:n] for i in shown for n in range(1, len(utterances[i]) + 1)}
     return {
         "trial": trial,
@@ -95,4 +113,4 @@ def _short(probability: float) -> float:
 
 def _beliefs(continuations: list[list[int]], log_ip: Array) -> list[list[float]]:
     evidence = np.concatenate([LOG.total(log_ip[rows], 0) for rows in continuations])
-    return np.exp(agents.listener(evidence, None, LOG)).round(DIGITS).tolist()
+    return np.exp(agents.log_listener(evidence)).round(DIGITS).tolist()

@@ -1,38 +1,39 @@
 """Estimate GP's and IP's parameters, with intervals, a held-out comparison and a check of fit."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import number, refuse, unknown
+from pipeline.errors import PipelineError, as_names, choice, number, refuse
 from pipeline.experiments.cross_validation import cross_validate
+from pipeline.fitting.optimiser import maximise
+from pipeline.fitting.uncertainty import UNIDENTIFIED, bootstrap
 from pipeline.parallel import spread
+from pipeline.resampling import speaker_numbers
 from pipeline.scoring.folds import assign_folds
-from pipeline.scoring.intervals import percentiles, resampled_counts, speaker_numbers
 from pipeline.scoring.standings import likelihood_standings, paired
-from pipeline.speakers.fitted import FittedSpeaker, truthful
-from pipeline.speakers.likelihood import Likelihood, parameters
-from pipeline.trials.corpus import Array, Corpus
+from pipeline.speakers.mentions import truthful
+from pipeline.speakers.rational import Estimates, FittedSpeaker, Problem
+from pipeline.speakers.scenes import Scenes, said_attributes, target_words
+from pipeline.speakers.utterances import Filled
+from pipeline.trials.corpus import Corpus, as_corpus
 from pipeline.trials.distinguishing import shortest_descriptions
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.trial import name_of
 
 FITTED = {
-    "GP": partial(FittedSpeaker, "GP"),
-    "IP": partial(FittedSpeaker, "IP"),
-    "GP-boolean": partial(FittedSpeaker, "GP", graded=False),
-    "IP-boolean": partial(FittedSpeaker, "IP", graded=False),
+    "GP": partial(FittedSpeaker, "GP", utterances="templates"),
+    "IP": partial(FittedSpeaker, "IP", utterances="templates"),
+    "GP-boolean": partial(FittedSpeaker, "GP", utterances="templates", graded=False),
+    "IP-boolean": partial(FittedSpeaker, "IP", utterances="templates", graded=False),
 }
 RESAMPLES = 200
-RESAMPLES_PER_TASK = 5
-ON_BOUND, UNIDENTIFIED = "on a bound", "not identified by these data"
-# Standard errors, in the optimiser's terms, above which the data say next to nothing.
-VAGUE_LOG_ALPHA, VAGUE_OTHERWISE = 1.5, 5.0
-NEARLY_BOOLEAN = 0.9995
 
 
 @dataclass(frozen=True)
@@ -57,36 +58,39 @@ def fit_speakers(
 ) -> FitResult:
     """GP and IP have graded meaning, and their "-boolean" forms do not."""
     number(resamples, "resamples", 0, 100_000)
-    models = [models] if isinstance(models, str) else models
-    for name in models:
-        if name not in FITTED:
-            raise unknown("model", name, FITTED)
-    singular = corpus.singular().by_name()
-    described = singular.described().require("described trial with a single target")
+    factories = {choice(name, FITTED, "model"): FITTED[name] for name in as_names(models, "models")}
+    singular = as_corpus(corpus).singular().by_name()
+    described = singular.usable()
     trials = truthful(described).require("description that is wholly true of its target")
-    factories = {name: FITTED[name] for name in models}
     numbers = assign_folds(trials, folds, seed, corpus)
     held_out, missing = cross_validate(factories, trials, numbers, jobs)
     refuse([f"{name}: {reason}" for name, reason in missing.items()])
     log_probability = np.column_stack([found.log_probability for found in held_out.values()])
     speakers = {name: factory() for name, factory in factories.items()}
-    for speaker in speakers.values():
-        speaker.fit(trials)
 
-    tables: dict[str, list[pd.DataFrame]] = {"estimates": [], "rates": [], "held": [], "pairs": []}
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    plan = [(domain, part, name) for domain, _, part in trials.domains() for name in speakers]
+    inner_jobs = jobs if len(plan) == 1 else 1
+    tasks = ((speakers[name], part, resamples, seed, inner_jobs) for _, part, name in plan)
+    fits = spread(_fit_domain, tasks, len(plan), jobs, "fits", long=len(speakers) > 1)
+    for (model, estimates, rates), (domain, part, name) in zip(fits, plan):
+        speakers[name].models[domain], speakers[name].synthetic = model, part.synthetic
+        speakers[name].attributes[domain] = part.target_attributes()
+        tables["estimates"].append(_labelled(estimates, domain=domain, model=name))
+        tables["rates"].append(_labelled(rates, domain=domain, model=name))
     for domain, rows, part in trials.domains():
-        people, needed = speaker_numbers(part), _needed(part)
-        for name, speaker in speakers.items():
-            fit = _DomainFit(speaker, domain, part)
-            estimates = fit.estimates(people, resamples, seed, jobs)
-            tables["estimates"].append(_labelled(estimates, domain=domain, model=name))
-            tables["rates"].append(_labelled(fit.rates(needed), domain=domain, model=name))
+        people = speaker_numbers(part)
         held = likelihood_standings(log_probability[rows], people, seed)
         tables["held"].append(_labelled(held, domain=domain, model=[*speakers], trials=len(rows)))
         pairs = list(combinations(range(len(speakers)), 2))
         differences = paired(log_probability[rows], [*speakers], pairs, people, seed)
         tables["pairs"].append(_labelled(differences, domain=domain))
     whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
+    if (whole["estimates"]["note"] == UNIDENTIFIED).all():
+        raise PipelineError(
+            f"{corpus.name}: these trials identify no parameter; "
+            "check that scenes have distractors, and that descriptions differ"
+        )
     counts = {
         "read": len(corpus),
         "used": len(trials),
@@ -99,70 +103,46 @@ def fit_speakers(
     )
 
 
-class _DomainFit:
-    def __init__(self, speaker: FittedSpeaker, domain: str, trials: Corpus) -> None:
-        self.model = speaker.models[domain]
-        self.point = self.model.point()
-        self.likelihood, self.scenes = speaker.likelihood(self.model, trials)
-        self.mentioned = self.scenes.mentioned(trials.column("description"))[0]
-        self.said = self.likelihood.sets.index(self.mentioned)
+def _fit_domain(
+    speaker: FittedSpeaker, trials: Corpus, resamples: int, seed: int, jobs: int | None
+) -> tuple[Estimates, pd.DataFrame, pd.DataFrame]:
+    problem = speaker.problem(trials)
+    optimum, people = maximise(problem.likelihood), speaker_numbers(trials)
+    model = problem.estimates(optimum.point)
+    estimates, _ = bootstrap(
+        problem.likelihood, optimum, problem.report, people, resamples, seed, jobs
+    )
+    names = dict(zip(("parameter", "attribute"), zip(*model.rows())))
+    columns = ["measure", "attributes", "trials", "observed", "predicted"]
+    rates = pd.DataFrame(_rates(problem, model, _needed(trials)), columns=columns)
+    return model, _labelled(estimates, **names), rates
 
-    def estimates(self, people: Array, resamples: int, seed: int, jobs: int | None) -> pd.DataFrame:
-        table = pd.DataFrame(self.model.rows(), columns=["parameter", "attribute", "estimate"])
-        table[["low", "high"]], notes = np.nan, self._notes()
-        if resamples and people.any():
-            weights = resampled_counts(people.max() + 1, resamples, np.random.default_rng(seed))
-            blocks = np.array_split(weights, -(-resamples // RESAMPLES_PER_TASK))
-            tasks = ((self.likelihood, self.said, block[:, people], self.point) for block in blocks)
-            draws = np.vstack(list(spread(_refit, tasks, len(blocks), jobs, "resamples")))
-            # Along a flat direction the optimiser stays put, which would feign a tight interval.
-            table[["low", "high"]] = np.where(notes == UNIDENTIFIED, np.nan, percentiles(draws)).T
-        return table.assign(note=notes)
 
-    def rates(self, needed: list[set[str]]) -> pd.DataFrame:
-        probability = np.exp(self.likelihood.log_probabilities(self.point))
-        rows = list(self._rates(probability, needed))
-        return pd.DataFrame(
-            rows, columns=["measure", "attributes", "trials", "observed", "predicted"]
+def _rates(
+    problem: Problem, model: Estimates, needed: list[set[str]]
+) -> Iterator[tuple[object, ...]]:
+    filled = cast(Filled, problem.utterances)
+    log_probability, game = filled.speak(problem.trials, model.parameters())
+    probability, members = np.exp(log_probability), filled.templates.members
+    words = target_words(problem.trials, filled.names)
+    said = filled.templates.numbers(said_attributes(words, problem.trials.column("description"))[0])
+    expected = (members.T @ probability)[:, game]
+    true = Scenes.of(problem.trials, filled.names).true
+    for row, name in enumerate(filled.names):
+        helps = np.array([name in names for names in needed])
+        for measure, chosen in (("needed", helps), ("needless", ~helps)):
+            if (among := chosen & true[row]).any():
+                rates = members[said[among], row].mean(), expected[row, among].mean()
+                yield f"said when {measure}", name, among.sum(), *rates
+    shares = probability[:, : game.max() + 1] @ np.bincount(game) / len(game)
+    for row, names in enumerate(model.alternatives):
+        yield (
+            "said as the whole set",
+            " + ".join(names),
+            len(said),
+            (said == row).mean(),
+            shares[row],
         )
-
-    def _rates(self, probability: Array, needed: list[set[str]]) -> Iterator[tuple[object, ...]]:
-        expected = self.likelihood.sets.members.T @ probability
-        for row, name in enumerate(self.model.cost):
-            helps = np.array([name in names for names in needed])
-            for measure, chosen in (("needed", helps), ("needless", ~helps)):
-                if (among := chosen & self.scenes.true[row]).any():
-                    rates = self.mentioned[row, among].mean(), expected[row, among].mean()
-                    yield f"said when {measure}", name, among.sum(), *rates
-        for row, names in enumerate(self.model.alternatives):
-            rates = (self.said == row).mean(), probability[row].mean()
-            yield "said as the whole set", " + ".join(names), len(self.said), *rates
-
-    def _notes(self) -> Array:
-        """From the curvature of the likelihood in the parameters that are off their bounds."""
-        low, high = self.likelihood.bounds().T
-        on_bound = (self.point < low + 1e-3) | (self.point > high - 1e-3)
-        first = 1 + len(self.model.cost)
-        on_bound[first:] |= np.array([*self.model.reliability.values()]) > NEARLY_BOOLEAN
-        loss, step = self.likelihood.loss(self.likelihood.counts(self.said)), 1e-4
-        shifts = step * np.eye(len(self.point))[~on_bound]
-
-        def slope(point: Array) -> Array:
-            return loss(point)[1][~on_bound]
-
-        rows = [(slope(self.point + s) - slope(self.point - s)) / (2 * step) for s in shifts]
-        curvatures, directions = np.linalg.eigh(np.reshape(rows, (len(rows), len(rows))))
-        error = np.zeros(len(self.point))
-        error[~on_bound] = np.sqrt(directions**2 @ (1 / np.maximum(curvatures, 1e-8)))
-        vague = error > VAGUE_OTHERWISE
-        if error[0] > VAGUE_LOG_ALPHA:  # the data then fix only alpha times each cost
-            vague[:first] = True
-        return np.select([on_bound, vague], [ON_BOUND, UNIDENTIFIED], "")
-
-
-def _refit(likelihood: Likelihood, said: Array, weights: Array, start: Array) -> Array:
-    points = (likelihood.maximise(likelihood.counts(said, own), start) for own in weights)
-    return np.array([np.hstack(parameters(point, likelihood.attributes)) for point in points])
 
 
 def _needed(trials: Corpus) -> list[set[str]]:

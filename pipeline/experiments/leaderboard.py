@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, refuse, some
+from pipeline.errors import PipelineError, as_names, refuse, some
 from pipeline.experiments.cross_validation import HeldOut, cross_validate
 from pipeline.experiments.subsets import select_subset
+from pipeline.resampling import speaker_numbers
 from pipeline.scoring.folds import assign_folds
-from pipeline.scoring.intervals import speaker_numbers
 from pipeline.scoring.predictions import read_predictions
 from pipeline.scoring.scores import AGREEMENT, SCORES, Judge
 from pipeline.scoring.standings import HUMANS, Scored
-from pipeline.speakers.registry import Factory, built_in, resolve
+from pipeline.speakers.registry import Factory, built_in, is_built_in, resolve
 from pipeline.text import spelling_key
 from pipeline.trials.columns import require_noun, with_noun
-from pipeline.trials.corpus import Corpus
+from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.spelling import Vocabulary, typed_form
 
@@ -45,11 +45,22 @@ def run_leaderboard(
     decoding: str = "dice",
     jobs: int | None = None,
 ) -> LeaderboardResult:
-    """`models` are names, or {name: a class or function that makes a speaker}.
+    """Score speakers, each on trials that it was not fitted to, against people's descriptions.
 
-    They default to every built-in speaker, or to none when `predictions` are given. `noun`
-    defaults to the attribute `type`, where there is one. A subset compares attribute names alone.
+    Args:
+        corpus: the trials.
+        models: names of speakers or groups, or {name: a class or function that makes a speaker}.
+            By default every built-in speaker, or none if `predictions` are given.
+        folds: "speaker", "scene", "trial", or a table of `trial` and `fold`.
+        seed: for folds and intervals.
+        predictions: a table of `model`, `trial` and `description` to score as well.
+        subset: "van-deemter", a published selection that compares attribute names alone.
+        noun: the attribute that is the noun, or "none"; by default it is recognised.
+        preference: the attributes that the classic algorithms try first.
+        decoding: what learned speakers aim at: "dice" or "probable".
+        jobs: worker processes; by default, as many as pay.
     """
+    as_corpus(corpus)
     trials = (corpus.singular() if subset is None else select_subset(corpus, subset)).by_name()
     described = trials.lengths() > 0
     scored_trials = trials.described().require("described trial with a single target to score")
@@ -58,8 +69,10 @@ def run_leaderboard(
     if models is None:
         models = "default" if predictions is None else ()
     if not isinstance(models, Mapping):
-        groups = built_in(noun, [vocabulary.name(name) for name in preference], decoding)
-        models = resolve(models.split(",") if isinstance(models, str) else models, groups)
+        groups = built_in(
+            noun, [vocabulary.name(name) for name in as_names(preference, "preference")], decoding
+        )
+        models = resolve(as_names(models, "models"), groups)
 
     given = {} if predictions is None else read_predictions(predictions, trials, corpus)
     names = [spelling_key(name) for name in (HUMANS, *models, *given)]
@@ -71,7 +84,12 @@ def run_leaderboard(
     missing: dict[str, str] = {}
     if models:
         numbers = assign_folds(trials, folds, seed, corpus)
-        answers, missing = cross_validate(models, trials, numbers, jobs)
+        twins = _plain_twins(models, trials, numbers)
+        to_run = {name: factory for name, factory in models.items() if name not in twins}
+        answers, missing = cross_validate(to_run, trials, numbers, jobs)
+        answers |= {n: answers[t]._replace(adaptive=True) for n, t in twins.items() if t in answers}
+        missing |= {name: missing[twin] for name, twin in twins.items() if twin in missing}
+        answers = {name: answers[name] for name in models if name in answers}
     if not answers and not given:
         refuse([f"{name}: {reason}" for name, reason in missing.items()])
     answers |= {name: HeldOut(said, np.full(len(trials), np.nan)) for name, said in given.items()}
@@ -94,6 +112,19 @@ def run_leaderboard(
         counts=counts,
         missing=missing,
     )
+
+
+def _plain_twins(models: Mapping[str, Factory], trials: Corpus, folds: Array) -> dict[str, str]:
+    """If no speaker is in two folds, an adaptive model knows nobody and equals its plain form."""
+    if pd.Series(folds).groupby(speaker_numbers(trials)).nunique().max() > 1:
+        return {}
+    twins = {name: name.removesuffix("-adaptive") for name in models if name.endswith("-adaptive")}
+    ours = {name for name, factory in models.items() if is_built_in(factory)}
+    return {
+        name: twin
+        for name, twin in twins.items()
+        if {name, twin} <= ours & {*built_in(None)["default"]}
+    }
 
 
 def _score(

@@ -7,11 +7,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from pipeline.experiments.two_word import Settings, Tally, domain_games, select_trials
+from pipeline.experiments import target_speakers
+from pipeline.experiments.two_word import TASK_OBJECTS, Settings, Tally, domain_games, select_trials
 from pipeline.parallel import spread
+from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import Array
-from pipeline.speakers.inventory import MODELS, ORDERS, AttestedInventory
-from pipeline.trials.corpus import Corpus
+from pipeline.speakers.inventory import ORDERS, Inventory
+from pipeline.speakers.rational import MODELS
+from pipeline.trials.corpus import Corpus, as_corpus
 
 
 def sensitivity(
@@ -26,24 +29,30 @@ def sensitivity(
     """A row per setting, domain and model. `mean_length` is the measure beyond two words.
 
     Maximum lengths that admit no description are skipped.
+
+    Args:
+        corpus: the trials.
+        max_words, orders, word_costs, stop_costs, alphas: the values of `Settings` to cross.
+        jobs: worker processes; by default, as many as pay.
     """
-    described = corpus.singular().described().require("described trial with a single target")
+    described = as_corpus(corpus).usable()
     admitting = [words for words in max_words if words >= described.lengths().min()] or max_words
     plan = []
     for longest, order in product(admitting, orders):
         grid = [Settings(longest, order, *c) for c in product(word_costs, stop_costs, alphas)]
         for domain, trials, inventory in domain_games(select_trials(described, longest), order):
-            plan += [(grid, domain, trials, inventory, rows) for rows in inventory.batches(trials)]
+            plan += [
+                (grid, domain, trials, inventory, rows) for rows in trials.batches(TASK_OBJECTS)
+            ]
     tasks = (
-        (grid, inventory, trials.select(rows).truth(inventory.words))
-        for grid, _, trials, inventory, rows in plan
+        (grid, inventory, trials.select(rows).alone()) for grid, _, trials, inventory, rows in plan
     )
     totals: dict[tuple[Settings, str, str, int], Array] = {}
     results = spread(_tallies, tasks, len(plan), jobs, "settings")
     for tallies, (grid, domain, trials, _, _) in zip(results, plan):
-        for tally, (settings, model) in zip(tallies, product(grid, MODELS)):
+        for counted, (settings, model) in zip(tallies, product(grid, MODELS)):
             key = (settings, domain, model, len(trials))
-            totals[key] = totals.get(key, 0) + np.array(tally)
+            totals[key] = totals.get(key, 0) + counted
     rows = []
     for (settings, domain, model, size), total in totals.items():
         tally = Tally(*total)
@@ -53,16 +62,17 @@ def sensitivity(
     return pd.DataFrame(rows)
 
 
-def _tallies(grid: list[Settings], inventory: AttestedInventory, truth: Array) -> list[Tally]:
-    solved: dict[tuple[bool, float, bytes], Tally] = {}
-    tallies = []
-    for settings in grid:
-        for speaker in settings.speakers(inventory):
-            # Only differences in cost matter, and alpha does not reorder a single choice.
-            flat, relative_cost = speaker.tree.is_flat, speaker.cost - speaker.cost.min()
-            key = flat, np.sign(speaker.alpha) if flat else speaker.alpha, relative_cost.tobytes()
-            if key not in solved:
-                utterance, trial, _ = speaker.optima(truth)
-                solved[key] = Tally.of(utterance, trial, inventory.numbered.lengths)
-            tallies.append(solved[key])
-    return tallies
+def _tallies(grid: list[Settings], inventory: Inventory, trials: Corpus) -> list[Array]:
+    # IP weighs a word only against STOP. GP ignores STOP, and alpha reorders none of its choices.
+    cases = [
+        (name, s.word_cost - s.stop_cost, 0, s.alpha)
+        if name == "IP"
+        else (name, s.word_cost, 0, np.sign(s.alpha))
+        for s, name in product(grid, MODELS)
+    ]
+    totals = {case: np.zeros((2, max(inventory.lengths.max(), 2) + 1)) for case in cases}
+    for batch in target_speakers.batches(inventory, trials):
+        for case, total in totals.items():
+            best = agents.optimal(batch.speak(*case), batch.rivals)
+            total += Tally.of(batch.utterance[best], batch.trial[best], inventory.lengths)
+    return [totals[case] for case in cases]

@@ -7,21 +7,31 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, number
+from pipeline.errors import PipelineError, choice, expect, number
+from pipeline.experiments import target_speakers
 from pipeline.parallel import spread
 from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import Array
-from pipeline.rsa.listed import ListedSpeaker
-from pipeline.speakers.inventory import MODELS, AttestedInventory
-from pipeline.trials.corpus import Corpus
+from pipeline.speakers.inventory import ORDERS, Inventory
+from pipeline.speakers.rational import MODELS
+from pipeline.trials.corpus import Corpus, as_corpus
 from pipeline.trials.trial import Description
 
 PROBABILITY_STEPS = 200  # the grid on which GP and IP probabilities are counted
+TASK_OBJECTS = 30_000
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the paper's. `max_words=None` admits descriptions of any length."""
+    """The two-word experiment's settings. The defaults are the paper's.
+
+    Args:
+        max_words: use descriptions of at most so many words; None for any length.
+        order: an utterance's word order: "spoken", "alphabetical", or "any" for every one.
+        word_cost: the cost of each word.
+        stop_cost: the cost of STOP.
+        alpha: rationality.
+    """
 
     max_words: int | None = 2
     order: str = "spoken"
@@ -35,9 +45,7 @@ class Settings:
         number(self.word_cost, "the word cost")
         number(self.stop_cost, "the STOP cost")
         number(self.alpha, "alpha", low=0)
-
-    def speakers(self, inventory: AttestedInventory) -> list[ListedSpeaker]:
-        return [inventory.speaker(m, self.word_cost, self.stop_cost, self.alpha) for m in MODELS]
+        choice(self.order, ORDERS, "order")
 
 
 @dataclass(frozen=True)
@@ -82,13 +90,18 @@ def two_word_experiment(
     """Both speakers' optimal utterances for each singular trial with a short description.
 
     A trial without a description gets optima too, but counts in no other table.
+
+    Args:
+        corpus: the trials.
+        settings: by default, the paper's.
+        jobs: worker processes; by default, as many as pay.
     """
-    settings = settings or Settings()
-    selected = select_trials(corpus, settings.max_words)
+    settings = expect(settings or Settings(), Settings, "settings", "a Settings")
+    selected = select_trials(as_corpus(corpus), settings.max_words)
     summary, optima, lengths, probabilities, inventories = [], [], [], [], {}
     speechless = 0
     for domain, trials, inventory in domain_games(selected, settings.order):
-        inventories[domain] = inventory.utterances
+        inventories[domain] = inventory.spelled()
         described = trials.lengths() > 0
         best, cells = _solve_domain(trials, inventory, settings, jobs)
         scored = best[described[best["trial"]]]
@@ -96,7 +109,7 @@ def two_word_experiment(
         shares = {}
         for index, model in enumerate(MODELS):
             own = scored.loc[scored["model"] == index, ["utterance", "trial"]].to_numpy()
-            tally = Tally.of(own[:, 0], own[:, 1], inventory.numbered.lengths)
+            tally = Tally.of(own[:, 0], own[:, 1], inventory.lengths)
             size = int(described.sum())
             summary.append({"domain": domain, "model": model, "trials": size, **tally.row()})
             shares[model] = tally.distribution()
@@ -108,7 +121,7 @@ def two_word_experiment(
             for words, share in enumerate(by_length)
             if share > 0
         ]
-        optima.append(_labelled(best, domain, trials, inventory))
+        optima.append(_labelled(best, domain, trials, inventories[domain]))
         probabilities.append(cells.assign(domain=domain)[["domain", *cells]])
 
     singular, used = len(corpus.singular()), len(selected.described())
@@ -147,55 +160,58 @@ def select_trials(corpus: Corpus, max_words: int | None) -> Corpus:
     return short.select(short.table["domain"].isin(spoken_in).to_numpy())
 
 
-def domain_games(selected: Corpus, order: str) -> Iterator[tuple[str, Corpus, AttestedInventory]]:
+def domain_games(selected: Corpus, order: str) -> Iterator[tuple[str, Corpus, Inventory]]:
     for domain, _, trials in selected.domains():
-        yield domain, trials, AttestedInventory(trials.column("description"), order)
+        yield domain, trials, Inventory(trials.column("description"), order)
 
 
 def _solve_domain(
-    trials: Corpus, inventory: AttestedInventory, settings: Settings, jobs: int | None
+    trials: Corpus, inventory: Inventory, settings: Settings, jobs: int | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    speakers = settings.speakers(inventory)
-    batches = list(inventory.batches(trials))
-    parts = (trials.select(rows) for rows in batches)
-    tasks = ((speakers, part.truth(inventory.words), part.lengths() > 0) for part in parts)
+    batches = list(trials.batches(TASK_OBJECTS))
+    tasks = ((inventory, trials.select(rows).alone(), settings) for rows in batches)
     best, cells = [], []
     for (found, counted), rows in zip(spread(_solve, tasks, len(batches), jobs, "games"), batches):
         best.append(found.assign(trial=rows[found["trial"]]))
         cells.append(counted)
     total = pd.concat(cells).groupby(level=0).sum()
-    words, gp, ip = np.unravel_index(total.index, _grid(speakers[0]))
+    words, gp, ip = np.unravel_index(total.index, _grid(inventory))
     grid = {"words": words, "gp": gp / PROBABILITY_STEPS, "ip": ip / PROBABILITY_STEPS}
     ordered = pd.concat(best).sort_values(["trial", "model", "utterance"], ignore_index=True)
     return ordered, pd.DataFrame({**grid, "utterances": total.to_numpy()})
 
 
 def _solve(
-    speakers: list[ListedSpeaker], truth: Array, described: Array
+    inventory: Inventory, trials: Corpus, settings: Settings
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """The optima of a batch, and a count of its true utterances on the probability grid."""
-    inventory = speakers[0].inventory
-    true_utterance, true_in = np.nonzero(inventory.meaning(truth[:, 0]) & described)
-    found, cell = [], [inventory.lengths[true_utterance]]
-    for model, speaker in enumerate(speakers):
-        probability = speaker.probabilities(truth, rows=agents.FIRST_REFERENT)[:, 0]
-        utterance, trial = np.nonzero(agents.optimal(probability))
-        columns = {"trial": trial, "model": model, "utterance": utterance}
-        found.append(pd.DataFrame({**columns, "probability": probability[utterance, trial]}))
-        steps = probability[true_utterance, true_in] * PROBABILITY_STEPS
-        cell.append((steps + 0.5 + 1e-6).astype(int))  # exact halves must not hang on rounding
-    cells = pd.Series(np.ravel_multi_index(cell, _grid(speakers[0])))
-    return pd.concat(found), cells.value_counts(sort=False)
+    """The trials' optima, and a count of their true utterances on the probability grid."""
+    described, none = trials.lengths() > 0, np.zeros(0, int)
+    found, cells = [(none, none, none, np.zeros(0))], [none]
+    for batch in target_speakers.batches(inventory, trials):
+        counted = batch.true & described[batch.trial]
+        cell = [inventory.lengths[batch.utterance[counted]]]
+        for model, name in enumerate(MODELS):
+            probability = batch.speak(name, settings.word_cost, settings.stop_cost, settings.alpha)
+            best = agents.optimal(probability, batch.rivals)
+            trial = batch.trial[best]
+            found.append(
+                (trial, np.full(len(trial), model), batch.utterance[best], probability[best])
+            )
+            steps = probability[counted] * PROBABILITY_STEPS
+            cell.append((steps + 0.5 + 1e-6).astype(int))  # exact halves must not hang on rounding
+        cells.append(np.ravel_multi_index(cell, _grid(inventory)))
+    columns = zip(("trial", "model", "utterance", "probability"), map(np.concatenate, zip(*found)))
+    return pd.DataFrame(dict(columns)), pd.Series(np.concatenate(cells)).value_counts(sort=False)
 
 
-def _grid(speaker: ListedSpeaker) -> tuple[int, int, int]:
-    return speaker.inventory.lengths.max() + 1, PROBABILITY_STEPS + 1, PROBABILITY_STEPS + 1
+def _grid(inventory: Inventory) -> tuple[int, int, int]:
+    return inventory.lengths.max() + 1, PROBABILITY_STEPS + 1, PROBABILITY_STEPS + 1
 
 
 def _labelled(
-    best: pd.DataFrame, domain: str, trials: Corpus, inventory: AttestedInventory
+    best: pd.DataFrame, domain: str, trials: Corpus, utterances: list[Description]
 ) -> pd.DataFrame:
-    texts = np.array([" ".join(words) for words in inventory.utterances], dtype=object)
+    texts = np.array([" ".join(words) for words in utterances], dtype=object)
     return pd.DataFrame(
         {
             "domain": domain,

@@ -14,11 +14,16 @@ from pipeline.rsa.arithmetic import LOG, Array
 
 
 class AmbiguityGame:
-    """`utterances` is {utterance: {parse: the states where that parse is true}}.
+    """A game whose utterances have several parses.
 
-    `prior` is {state: weight}. `parse_weights` is {utterance: {parse: weight}}, equal unless
-    given. `production` is {utterance: {state: measured rate}}; where it is given, the pragmatic
-    listener uses it in place of the model's speaker.
+    Args:
+        prior: {state: weight}.
+        utterances: {utterance: {parse: the states where that parse is true}}.
+        parse_weights: {utterance: {parse: weight}}; equal by default.
+        production: {utterance: {state: measured rate}}, which the pragmatic listener then uses in
+            place of the model's speaker.
+        cost: {utterance: cost}, for the model's speaker.
+        alpha: that speaker's rationality.
     """
 
     def __init__(
@@ -47,7 +52,7 @@ class AmbiguityGame:
             parses = inputs.not_empty(inputs.as_mapping(typed, what), what)
             self._parses[utterance] = list(parses)
             truth = LOG.lift(np.array([self._truth(states) for states in parses.values()]))
-            self._listeners[utterance] = agents.listener(truth, self._log_prior, LOG)
+            self._listeners[utterance] = agents.log_listener(truth, self._log_prior)
             self._weights[utterance] = inputs.values_for(
                 list(parses), "parse", weights.get(utterance, 1), "parse weight", None, low=0
             )
@@ -71,7 +76,7 @@ class AmbiguityGame:
             raise PipelineError("the game has no production rates; give `production`")
         heard = list(self._production) if measured else self.utterances
         said = LOG.lift(np.array([*self._production.values()])) if measured else self._log_speaker()
-        return self._table(agents.listener(said, self._log_prior, LOG), heard)
+        return self._table(agents.log_listener(said, self._log_prior), heard)
 
     def judgment(
         self,
@@ -128,12 +133,11 @@ class AmbiguityGame:
             LOG.total(self._listeners[u] + LOG.lift(self._weights[u])[:, None], 0)
             for u in self.utterances
         ]
-        return agents.listener(np.concatenate(mixtures), None, LOG)
+        return agents.log_listener(np.concatenate(mixtures))
 
     def _log_speaker(self) -> Array:
-        literal = self._log_literal()[..., None]
-        belief, total = agents.listener_fraction(literal, None, agents.EVERY_REFERENT, LOG)
-        return agents.log_speaker(belief, total, self._cost, self.alpha)[..., 0]
+        belief = agents.listener(self._log_literal()[..., None], None, LOG)
+        return agents.log_choice(belief, self._cost, self.alpha)[..., 0]
 
     def _truth(self, typed: Any) -> list[bool]:
         states = (typed,) if typed in self.states else inputs.as_words(typed, "a parse's states")

@@ -25,7 +25,7 @@ def example_names() -> list[str]:
 
 
 def load_game(source: str | Path) -> AnyGame:
-    """The game in a TOML file, or the shipped example with this name."""
+    """The game in a TOML file, or the shipped example of this name, given as `source`."""
     path = as_path(source, "source")
     if not path.is_file():
         if str(source) not in example_names():

@@ -13,18 +13,28 @@ from pipeline.games.inputs import STOP, PerWord, Utterance, Words
 from pipeline.games.word_by_word import WordByWord
 from pipeline.rsa import agents, search
 from pipeline.rsa.arithmetic import LOG, Array
-from pipeline.rsa.grammar import GrammarGames, Prefixes
+from pipeline.rsa.grammar import GrammarBatch, Prefixes
 from pipeline.trials.trial import DEFAULT_NOUN, make_word
 
 NAMED_ORDERS = ("noun-last", "noun-first", "any")
 
 
 class GrammarGame(WordByWord):
-    """Each referent is {attribute: value}, and an utterance says each attribute at most once.
+    """A reference game whose utterances say each attribute at most once, and are never listed.
 
-    A word is the value, or `attribute:value` where attributes share that value. `order` lists
-    the attributes, or is "noun-last", "noun-first" or "any". `word_cost` and `reliability` are
-    a number, or a mapping whose keys are attributes or words.
+    A word is a value, or `attribute:value` where two attributes share that value.
+
+    Args:
+        referents: {name: {attribute: value}}.
+        order: "noun-last" or "noun-first", with adjectives as the referents list them; "any"; or
+            a list of the attributes.
+        noun: the attribute that is the noun, or None.
+        noun_required: whether every utterance has it.
+        word_cost: a number, or a mapping whose keys are attributes or words.
+        stop_cost: the cost of ending.
+        alpha: rationality.
+        reliability: for graded meaning, given as `word_cost` is.
+        prior: {referent: weight}; uniform by default.
     """
 
     def __init__(
@@ -56,7 +66,7 @@ class GrammarGame(WordByWord):
         coverage = np.zeros((len(self.attributes), len(scene), 1))
         np.add.at(coverage, attribute, meaning)
         required = noun_required and noun is not None
-        self._games = GrammarGames(
+        self._games = GrammarBatch(
             attribute=attribute,
             meaning=meaning,
             coverage=coverage,
@@ -84,6 +94,7 @@ class GrammarGame(WordByWord):
     def log_probability(
         self, referent: Any, utterance: Utterance, speaker: str = "incremental"
     ) -> float:
+        """The logarithm of `probability`, exact even where that is too small for a number."""
         words = self._words_of(utterance)
         if STOP in words:
             raise PipelineError(f"give the utterance without {STOP}")
@@ -121,9 +132,9 @@ class GrammarGame(WordByWord):
     def _next_words(self, prefix: Words) -> list[str]:
         return self._labels[self._state(prefix)[1]].tolist()
 
-    def _log_belief(self, prefix: Words) -> Array:
+    def _log_evidence(self, prefix: Words) -> Array:
         state, options = self._state(prefix)
-        return LOG.lift(self._games.evidence(state)[options])
+        return LOG.lift(self._games.evidence(state)[options, :, 0])
 
     def _log_steps(self, prefix: Words, rows: slice) -> Array:
         state, options = self._state(prefix)

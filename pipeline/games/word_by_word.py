@@ -49,8 +49,8 @@ class WordByWord(ABC):
         """The words, in alphabetical order after any STOP, that continue some utterance."""
 
     @abstractmethod
-    def _log_belief(self, prefix: Words) -> Array:
-        """[next word, referent, 1]: the prior times prefix meaning, up to a factor per word."""
+    def _log_evidence(self, prefix: Words) -> Array:
+        """[next word, referent]: the literal belief, up to a factor per word."""
 
     @abstractmethod
     def _log_steps(self, prefix: Words, rows: slice) -> Array:
@@ -59,7 +59,7 @@ class WordByWord(ABC):
     def word_literal_listener(self, prefix: Utterance) -> pd.Series:
         """Equation 4: the literal belief once the prefix's last word is heard."""
         before, option = self._last_step(prefix)
-        return self._belief(self._log_belief(before)[option, :, 0], prefix)
+        return self._belief(self._log_evidence(before)[option], prefix)
 
     def word_speaker(self, prefix: Utterance = "") -> pd.DataFrame:
         """Equation 5: a row per referent, a column per word that may follow the prefix."""
@@ -86,7 +86,7 @@ class WordByWord(ABC):
         """`word_listener` before the first word and after each: a row per prefix."""
         words = self._prefix(utterance)
         heard = pd.Index([self._label(words[:n]) for n in range(len(words) + 1)], name="prefix")
-        history = agents.listener(self._log_history(words), None, LOG)
+        history = agents.log_listener(self._log_history(words))
         return distributions(history, heard, self._referent_index)
 
     def greedy(self, referent: Any) -> str:
@@ -98,7 +98,7 @@ class WordByWord(ABC):
         return self._label(words[:-1])
 
     def sample(self, referent: Any, count: int = 1, seed: int = 0) -> list[str]:
-        """Utterances drawn from the incremental speaker."""
+        """`count` utterances for the referent, drawn from the incremental speaker."""
         row, rng = self._row(referent), np.random.default_rng(seed)
         drawn = np.empty(int(number(count, "count", 0, 1e7)), dtype=object)
         pending: list[tuple[Words, Array]] = [((), np.arange(len(drawn)))]
@@ -125,11 +125,13 @@ class WordByWord(ABC):
         return pd.DataFrame(rows, columns=columns)
 
     def plot_tree(self, referent: Any, least: float = 0.0) -> "Figure":
+        """A picture of `tree`."""
         from pipeline.drawing.games import tree_figure
 
         return tree_figure(self.tree(referent, least), f"Incremental speaker for {referent}")
 
     def plot_beliefs(self, utterance: Utterance) -> "Figure":
+        """A picture of `beliefs`."""
         from pipeline.drawing.games import time_course_figure
 
         return time_course_figure(self.beliefs(utterance), self._prefix(utterance))
@@ -154,7 +156,7 @@ class WordByWord(ABC):
 
     def _belief(self, log_weights: Array, prefix: Utterance) -> pd.Series:
         heard = pd.Index([self._label(self._words_of(prefix))], name="prefix")
-        belief = agents.listener(log_weights[None], None, LOG)
+        belief = agents.log_listener(log_weights[None])
         return distributions(belief, heard, self._referent_index).iloc[0]
 
     def _words_of(self, typed: Utterance) -> Words:
@@ -199,7 +201,7 @@ class WordByWord(ABC):
 
     @cached_property
     def _describable(self) -> Array:
-        return self._log_belief(())[..., 0].max(0) > -np.inf
+        return self._log_steps((), agents.EVERY_REFERENT).max(0) > -np.inf
 
     @cached_property
     def _referent_index(self) -> pd.Index:

@@ -9,8 +9,8 @@ from typing import Any
 from pipeline import limits
 from pipeline.errors import PipelineError, as_path
 from pipeline.reporting.atomic import replace_file
-from pipeline.speakers.fitted import Estimates, FittedSpeaker
 from pipeline.speakers.learned import LearnedSpeaker, Weights
+from pipeline.speakers.rational import Estimates, FittedSpeaker
 from pipeline.text import open_text
 
 FORMAT = "tuna-rsa model"
@@ -36,10 +36,12 @@ def model_json(speaker: Savable) -> str:
 
 
 def save_model(speaker: Savable, path: str | Path) -> None:
+    """Write a fitted `speaker` or model to `path`, as JSON that `load_model` reads."""
     replace_file(as_path(path, "path"), model_json(speaker))
 
 
 def load_model(path: str | Path) -> Savable:
+    """The speaker or model that `save_model` or `fit` wrote to `path`."""
     path = as_path(path, "path")
     if not path.is_file():
         raise PipelineError(f"{path}: no such file; check the path")

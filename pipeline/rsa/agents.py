@@ -4,57 +4,73 @@ Arrays are [option, referent, game], where an option is an utterance or a next w
 has no distribution (nothing is true) comes out as all zeros.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from pipeline.rsa.arithmetic import LOG, Arithmetic, Array
+from pipeline.rsa.arithmetic import LOG, PLAIN, Among, Arithmetic, Array
 
 TIE_TOLERANCE = 1e-9
 EVERY_REFERENT = slice(None)
 FIRST_REFERENT = slice(0, 1)
 
 
+class Belief(NamedTuple):
+    """A listener's probabilities, `share / total`, left undivided so that counts stay integers."""
+
+    share: Array  # [option, row, game]
+    total: Array  # [option, 1, game]
+
+    def lifted(self, arithmetic: Arithmetic) -> "Belief":
+        return Belief(*map(arithmetic.lift, self))
+
+
 def graded_meaning(truth: Array, reliability: Array) -> Array:
     """A word of reliability v means v where it is true and 1 - v where it is false."""
-    return np.where(truth, reliability, 1 - reliability)
+    return truth * reliability + ~truth * (1 - reliability)
 
 
-def normalise(weights: Array, axis: int, arithmetic: Arithmetic) -> Array:
-    return arithmetic.over(weights, arithmetic.total(weights, axis))
+def utterance_meaning(word_meaning: Array, words: Array, arithmetic: Arithmetic) -> Array:
+    """An utterance multiplies its words. `words` [utterance, position] has their numbers."""
+    return arithmetic.product(word_meaning, words)
 
 
-def listener(evidence: Array, prior: Array | None, arithmetic: Arithmetic) -> Array:
+def listener(
+    evidence: Array, prior: Array | None, arithmetic: Arithmetic, rows: Any = EVERY_REFERENT
+) -> Belief:
     """Bayes' rule: literal given meanings (equations 1, 4), pragmatic given a speaker (3, 6)."""
-    return normalise(_with_prior(evidence, prior, arithmetic), 1, arithmetic)
+    joint = evidence if prior is None else arithmetic.times(evidence, prior)
+    return Belief(joint[:, rows], arithmetic.total(joint, 1))
 
 
-def listener_fraction(
-    evidence: Array, prior: Array | None, rows: slice, arithmetic: Arithmetic
-) -> tuple[Array, Array]:
-    """`listener` for the referents in `rows`, left undivided so that counts stay integers."""
-    belief = _with_prior(evidence, prior, arithmetic)
-    return belief[:, rows], arithmetic.total(belief, 1)
+def log_listener(log_evidence: Array, log_prior: Array | None = None) -> Array:
+    return LOG.over(*listener(log_evidence, log_prior, LOG))
 
 
 def speaker_weights(
-    belief: Array,
-    total: Array,
-    cost: Array,
-    alpha: float,
+    belief: Belief, cost: Array, alpha: Any, arithmetic: Arithmetic, out: Array | None = None
+) -> Array:
+    """exp(alpha * (log L - cost)) for each option (equations 2, 5)."""
+    cheapness = arithmetic.exp(-alpha * cost)
+    per_option = arithmetic.over(cheapness, arithmetic.power(belief.total, alpha))
+    return arithmetic.times(arithmetic.power(belief.share, alpha), per_option, out)
+
+
+def normalise(
+    weights: Array,
+    rivals: Among,
     arithmetic: Arithmetic,
+    to: Array | None = None,
     out: Array | None = None,
 ) -> Array:
-    """exp(alpha * (log L - cost)) for the listener L = belief / total (equations 2, 5).
-
-    `cost` is [option]. Only its differences matter, so the cheapest option is made free.
-    """
-    thrift = arithmetic.exp(alpha * (cost.min() - cost))[:, None, None]
-    per_option = arithmetic.over(thrift, arithmetic.power(total, alpha))
-    return arithmetic.times(arithmetic.power(belief, alpha), per_option, out)
+    """Scale the weights of rival options so that they sum to 1, or `to` a given probability."""
+    share = arithmetic.over(arithmetic.one if to is None else to, arithmetic.total(weights, rivals))
+    return arithmetic.times(weights, arithmetic.for_each(share, rivals), out)
 
 
-def log_speaker(belief: Array, total: Array, cost: Array, alpha: float) -> Array:
-    """The log probability of each option, from the logs of a `listener_fraction`."""
-    return normalise(speaker_weights(belief, total, cost, alpha, LOG), 0, LOG)
+def log_choice(log_belief: Belief, cost: Array, alpha: float) -> Array:
+    """The log probability of each option of a single choice; `cost` is [option]."""
+    return normalise(speaker_weights(log_belief, cost[:, None, None], alpha, LOG), 0, LOG)
 
 
 def with_dead_ends(log_steps: Array) -> Array:
@@ -63,11 +79,7 @@ def with_dead_ends(log_steps: Array) -> Array:
     return np.where(stuck, -np.log(len(log_steps)), log_steps)
 
 
-def optimal(probability: Array) -> Array:
+def optimal(probability: Array, rivals: Among = 0) -> Array:
     """Which options tie for the highest probability. None does where all are impossible."""
-    best = probability.max(0, initial=np.finfo(float).tiny)
-    return probability >= best * (1 - TIE_TOLERANCE)
-
-
-def _with_prior(evidence: Array, prior: Array | None, arithmetic: Arithmetic) -> Array:
-    return evidence if prior is None else arithmetic.times(evidence, prior)
+    best = np.maximum(PLAIN.largest(probability, rivals), np.finfo(float).tiny)
+    return probability >= PLAIN.for_each(best * (1 - TIE_TOLERANCE), rivals)

@@ -17,7 +17,7 @@ import numpy as np
 from pipeline import limits
 from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, PLAIN, Array
-from pipeline.rsa.tree import STOP
+from pipeline.rsa.tree import STOP, padded
 
 
 class Prefixes(NamedTuple):
@@ -48,7 +48,7 @@ def join(parts: Sequence[Prefixes]) -> Prefixes:
 
 
 @dataclass(frozen=True)
-class GrammarGames:
+class GrammarBatch:
     """Games that share a grammar. Attributes are numbered in its order, and STOP comes last."""
 
     attribute: Array  # [word]
@@ -95,14 +95,14 @@ class GrammarGames:
 
     def log_steps(self, prefixes: Prefixes, rows: slice) -> Array:
         """The word speaker, as log probabilities [option, row, prefix]."""
-        belief, total = agents.listener_fraction(self.evidence(prefixes), None, rows, PLAIN)
-        belief = belief * self.allowed(prefixes)[:, None]
-        return agents.log_speaker(LOG.lift(belief), LOG.lift(total), self.cost, self.alpha)
+        belief = agents.listener(self.evidence(prefixes), None, PLAIN, rows)
+        belief = belief._replace(share=belief.share * self.allowed(prefixes)[:, None])
+        return agents.log_choice(belief.lifted(LOG), self.cost, self.alpha)
 
     def log_informativeness(self, belief: Array, referent: int) -> Array:
         """alpha * log L0 for whole utterances that leave the listener with `belief`."""
-        listener = agents.listener(belief[None], None, PLAIN)[0, referent]
-        return LOG.power(LOG.lift(listener), self.alpha)
+        heard = agents.listener(belief[None], None, PLAIN, [referent]).lifted(LOG)
+        return agents.speaker_weights(heard, np.zeros((1, 1, 1)), self.alpha, LOG)[0, 0]
 
     def incremental_log_probability(
         self, utterances: Sequence[Sequence[int]], referent: int
@@ -114,12 +114,16 @@ class GrammarGames:
 
     def global_log_probability(self, utterances: Sequence[Sequence[int]], referent: int) -> Array:
         """Of one utterance in each game."""
+        scores = self.global_log_scores(utterances, referent)
+        return LOG.over(scores, self.global_log_normaliser(referent))
+
+    def global_log_scores(self, utterances: Sequence[Sequence[int]], referent: int) -> Array:
         prefixes, said = self._walk(utterances)
         grammatical = self.allowed(prefixes)[said, np.arange(len(said))]
         score = np.where(grammatical, -self.alpha * self.cost[said], -np.inf)
         ended = said == STOP
         score[ended] += self.log_informativeness(prefixes.belief[:, ended], referent)
-        return LOG.over(np.bincount(prefixes.game, score), self.global_log_normaliser(referent))
+        return np.bincount(prefixes.game, score)
 
     def global_log_normaliser(self, referent: int) -> Array:
         """Sum over utterances, an attribute at a time, merging those that leave one belief."""
@@ -155,11 +159,8 @@ class GrammarGames:
 
     def _walk(self, utterances: Sequence[Sequence[int]]) -> tuple[Prefixes, Array]:
         """Every prefix of each game's utterance, and the option that follows it."""
-        padded = np.full((max(map(len, utterances)) + 1, len(utterances)), STOP)
-        for game, words in enumerate(utterances):
-            padded[: len(words), game] = words
         prefixes, parts, said = self.start(), [], []
-        for column in padded:
+        for column in padded(utterances).T:
             parts.append(prefixes)
             said.append(column[prefixes.game])
             going_on = np.flatnonzero(said[-1] != STOP)

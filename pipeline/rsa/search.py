@@ -10,7 +10,7 @@ import numpy as np
 from pipeline import limits
 from pipeline.rsa.agents import TIE_TOLERANCE
 from pipeline.rsa.arithmetic import PLAIN, Array
-from pipeline.rsa.grammar import GrammarGames, Prefixes
+from pipeline.rsa.grammar import GrammarBatch, Prefixes
 from pipeline.rsa.tree import STOP
 
 Utterances = list[tuple[int, ...]]
@@ -19,7 +19,7 @@ Scorer = Callable[[Prefixes], Array]
 STEP_CELLS = 250_000
 
 
-def best_incremental(games: GrammarGames, referent: int, ties: bool) -> list[Utterances]:
+def best_incremental(games: GrammarBatch, referent: int, ties: bool) -> list[Utterances]:
     """Each game's most probable utterance, or with `ties` all of them."""
 
     def steps(prefixes: Prefixes) -> Array:
@@ -32,7 +32,7 @@ def best_incremental(games: GrammarGames, referent: int, ties: bool) -> list[Utt
     return _search(games, steps, lambda prefixes: np.zeros(len(prefixes.game)), ties)
 
 
-def best_global(games: GrammarGames, referent: int, ties: bool) -> list[Utterances]:
+def best_global(games: GrammarBatch, referent: int, ties: bool) -> list[Utterances]:
     """The same for the global speaker, to whom word order makes no difference."""
     ordered = replace(games, any_order=False)
     attributes, referents, count = games.coverage.shape
@@ -65,7 +65,7 @@ def best_global(games: GrammarGames, referent: int, ties: bool) -> list[Utteranc
 
 
 def _search(
-    games: GrammarGames, steps: Scorer, bound: Scorer, ties: bool, most_gain: float = 0.0
+    games: GrammarBatch, steps: Scorer, bound: Scorer, ties: bool, most_gain: float = 0.0
 ) -> list[Utterances]:
     """`steps` scores each [option, prefix]; `bound` caps what a prefix can still gain."""
     best = np.full(games.prior.shape[1], -np.inf)

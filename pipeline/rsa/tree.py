@@ -1,116 +1,82 @@
-"""The choices that lead to each of a list of utterances, laid out for whole-array arithmetic."""
+"""The choices that lead to each of a list of utterances, for one game or many laid end to end."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.rsa.arithmetic import Arithmetic, Array
+from pipeline.rsa import agents
+from pipeline.rsa.arithmetic import Arithmetic, Array, Runs, changes
 
 STOP = -1
 
 
-class Block(NamedTuple):
-    """Choice points with equally many options, whose nodes are adjacent: one dense array."""
-
-    parents: Array
-    nodes: slice
-
-    def options(self, values: Array) -> Array:
-        """A view of `values` [node, ...] as [choice point, option, ...]."""
-        return values[self.nodes].reshape(len(self.parents), -1, *values.shape[1:])
+def padded(utterances: Sequence[Sequence[int]]) -> Array:
+    """[utterance, position]: each utterance's word numbers, and then STOP to the end."""
+    lengths = np.fromiter(map(len, utterances), int, len(utterances))
+    words = np.full((len(utterances), lengths.max(initial=0) + 1), STOP, dtype=np.int32)
+    words[np.arange(words.shape[1]) < lengths[:, None]] = list(chain.from_iterable(utterances))
+    return words
 
 
-@dataclass(frozen=True)
-class Tree:
-    """A node is an option at a choice point; parents come before their children.
-
-    A word without a rival has probability 1, so it needs no node. That leaves fewer than two
-    nodes per utterance, however long the utterances are.
+class Tree(NamedTuple):
+    """A node is an option at a choice point. The global speaker makes one choice, among whole
+    utterances, so its nodes are the utterances. The incremental one chooses wherever they part.
     """
 
-    blocks: tuple[Block, ...]  # the first holds the first choice, which has no parent
-    parent: Array  # [node]: the previous choice, or -1
-    example: Array  # [node]: an utterance that passes through it
-    position: Array  # [node]: where in that utterance its word or STOP stands
-    leaf: Array  # [utterance]: its last choice
+    rivals: Runs  # [node]: the options of one choice
+    path: Array | None = None  # [utterance, position]: its nodes; -1 once it has no rival left
+    extensions: Array | None = None  # the utterances through each node, node after node
+    through: Runs | None = None  # which node that is
+    position: Array | None = None  # [node]: where its word or STOP stands in those utterances
 
     @classmethod
-    def flat(cls, utterances: int) -> "Tree":
-        """One choice among whole utterances, as the global speaker makes."""
-        nodes = np.arange(utterances)
-        block = Block(np.array([-1]), slice(0, utterances))
-        return cls((block,), np.full(utterances, -1), nodes, np.zeros_like(nodes), nodes)
-
-    @classmethod
-    def word_by_word(cls, utterances: Sequence[tuple[int, ...]]) -> "Tree":
-        """A choice wherever distinct utterances part, as the incremental speaker makes."""
-        ended = [(*words, STOP) for words in utterances]
-        blocks: list[Block] = []
-        nodes: list[tuple[int, int, int]] = []
-        leaf = np.empty(len(ended), dtype=np.intp)
-        level = [_choice_point(ended, -1, list(range(len(ended))), 0)]
-        while level:
-            level.sort(key=lambda point: len(point.options))
-            deeper = []
-            for _, group in groupby(level, key=lambda point: len(point.options)):
-                points, start = list(group), len(nodes)
-                for parent, position, options in points:
-                    for members in options:
-                        if len(members) == 1:
-                            leaf[members[0]] = len(nodes)
-                        else:
-                            deeper.append(_choice_point(ended, len(nodes), members, position + 1))
-                        nodes.append((parent, members[0], position))
-                parents = np.array([point.parent for point in points])
-                blocks.append(Block(parents, slice(start, len(nodes))))
-            level = deeper
-        parent_of, example, position_of = np.array(nodes).T
-        return cls(tuple(blocks), parent_of, example, position_of, leaf)
+    def of(cls, words: Array, incremental: bool, game: Array | None = None) -> "Tree":
+        """`words` are distinct and `padded`. Those of many games must come sorted, game by game."""
+        parent = np.zeros(len(words), int) if game is None else game
+        if not incremental:
+            return cls(Runs.of(parent))
+        going = np.lexsort(words.T[::-1]) if game is None else np.arange(len(words))
+        path = np.full(words.shape[::-1], -1)
+        extensions, new_nodes, new_choices, nodes = [], [], [], 0
+        for column, on_path in zip(words.T, path):
+            new_choice = changes(parent)
+            new_node = new_choice | changes(column[going])
+            on_path[going] = node = nodes + np.cumsum(new_node) - 1
+            extensions.append(going)
+            new_nodes.append(new_node)
+            new_choices.append(new_choice[new_node])
+            nodes += len(new_choices[-1])
+            shared = ~(new_node & np.roll(new_node, -1))
+            going, parent = going[shared], node[shared]
+            if not len(going):
+                break
+        position = np.repeat(np.arange(len(new_choices)), [*map(len, new_choices)])
+        rivals, through = (Runs.starting(np.concatenate(new)) for new in (new_choices, new_nodes))
+        return cls(rivals, path[: len(new_nodes)].T, np.concatenate(extensions), through, position)
 
     @property
-    def is_flat(self) -> bool:
-        """With a single choice, the nodes are the utterances, in their order."""
-        return len(self.blocks) == 1
+    def example(self) -> Array:
+        """[node]: an utterance that passes through it."""
+        if self.extensions is None or self.through is None:
+            return np.arange(len(self.rivals.run))
+        return self.extensions[self.through.starts]
+
+    def paths(self) -> Array:
+        return self.example[:, None] if self.path is None else self.path
+
+    def chosen(self, steps: Array) -> Array:
+        """[utterance, position] to [node, step]: what each node adds, a word or them all."""
+        return steps if self.position is None else steps[self.example, self.position, None]
 
     def sum_extensions(self, values: Array, arithmetic: Arithmetic) -> Array:
         """[utterance, ...] to [node, ...]: the total over the utterances through each node."""
-        if self.is_flat:
+        if self.through is None:
             return values
-        totals = np.empty((len(self.parent), *values.shape[1:]), values.dtype)
-        totals[self.leaf] = values
-        for block in self.blocks[:0:-1]:
-            totals[block.parents] = arithmetic.total(block.options(totals), 1)[:, 0]
-        return totals
+        return arithmetic.total(values[self.extensions], self.through)
 
     def chain(self, weights: Array, arithmetic: Arithmetic) -> Array:
-        """Turn `weights` [node, ...], in place, into the probability of reaching each node.
-
-        Rival options are normalised and multiplied along the path: the chain rule, equation 7.
-        """
-        for block in self.blocks:
-            options = block.options(weights)
-            reached = arithmetic.one if block is self.blocks[0] else weights[block.parents, None]
-            share = arithmetic.over(reached, arithmetic.total(options, 1))
-            arithmetic.times(options, share, out=options)
-        return weights
-
-
-class _ChoicePoint(NamedTuple):
-    parent: int
-    position: int
-    options: list[list[int]]
-
-
-def _choice_point(
-    ended: Sequence[tuple[int, ...]], parent: int, members: list[int], position: int
-) -> _ChoicePoint:
-    while True:
-        by_word: dict[int, list[int]] = {}
-        for member in members:
-            by_word.setdefault(ended[member][position], []).append(member)
-        if len(by_word) > 1 or len(members) == 1:
-            return _ChoicePoint(parent, position, list(by_word.values()))
-        position += 1
+        """[node, ...] to [utterance, ...]: choose among rivals, step after step (equation 7)."""
+        steps = agents.normalise(weights, self.rivals, arithmetic)
+        return steps if self.path is None else arithmetic.product(steps, self.path)

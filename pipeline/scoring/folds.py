@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import PipelineError, as_path, refuse, some, unknown
-from pipeline.scoring.intervals import speaker_numbers
+from pipeline.errors import whole as whole_number
+from pipeline.resampling import speaker_numbers
 from pipeline.text import spelling_key
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.header import Headings
@@ -22,7 +23,7 @@ def assign_folds(trials: Corpus, folds: SheetSource, seed: int, whole: Corpus) -
     `whole` is the corpus that `trials` came from; a table may name any trial of it.
     """
     if isinstance(folds, str) and folds.lower() in SCHEMES:
-        numbers = _deal(trials, folds.lower(), np.random.default_rng(seed))
+        numbers = _deal(trials, folds.lower(), np.random.default_rng(whole_number(seed, "seed")))
     elif isinstance(folds, str) and not (as_path(folds, "folds").exists() or Path(folds).suffix):
         raise unknown("kind of folds", folds, [*SCHEMES, "the path of a table"])
     else:

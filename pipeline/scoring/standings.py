@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.scoring.intervals import mean_with_interval
+from pipeline.resampling import mean_with_interval
 from pipeline.scoring.scores import SCORES
 from pipeline.trials.corpus import Array
 

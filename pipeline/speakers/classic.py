@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.speakers import habits
+from pipeline.speakers import mentions
 from pipeline.speakers.protocol import PerDomain, Ties
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.distinguishing import shortest_descriptions
@@ -35,10 +35,10 @@ class Algorithm(PerDomain[Preferences]):
     def choose(self, trial: Trial, preferred: list[str]) -> Ties: ...
 
     def _fit(self, trials: Corpus) -> Preferences:
-        counts = habits.mentions(trials)
+        counts = mentions.counts(trials)
         order = distinct([*self.preference, *sorted(counts, key=lambda n: (-counts[n], n))])
         return Preferences(
-            {n: i for i, n in enumerate(order)}, habits.usual_noun(trials, self.noun)
+            {n: i for i, n in enumerate(order)}, mentions.usual_noun(trials, self.noun)
         )
 
     def _describe(self, model: Preferences, trials: Corpus) -> Iterator[Ties]:
@@ -85,7 +85,7 @@ class MostFrequent(PerDomain[frozenset[str]]):
 
     def _fit(self, trials: Corpus) -> frozenset[str]:
         sets: Counter[frozenset[str]] = Counter()
-        for names, count in habits.said_names(trials).items():
+        for names, count in mentions.said_names(trials).items():
             sets[frozenset(names)] += count
         return min(sets, key=lambda names: (-sets[names], sorted(names)))
 

@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, number, unknown
-from pipeline.speakers import habits
-from pipeline.speakers.attribute_sets import DECODINGS, AttributeSets, check_alternatives
+from pipeline.errors import PipelineError, choice, number
+from pipeline.speakers import mentions
 from pipeline.speakers.features import cue_sets, scene_features
 from pipeline.speakers.log_linear import LogLinear
 from pipeline.speakers.protocol import Probabilistic, Ties
-from pipeline.speakers.scenes import Scenes
+from pipeline.speakers.scenes import Scenes, said_attributes, target_words
 from pipeline.speakers.styles import Style, departures, style_features, summed
+from pipeline.speakers.templates import DECODINGS, Templates, check_templates
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.trial import Description
 
@@ -37,15 +38,18 @@ class Weights:
     def check(self) -> None:
         for feature, weight in (*self.population.items(), *self.adapted.items()):
             number(weight, feature)
-        check_alternatives(self.alternatives, self.names)
+        check_templates(self.alternatives, self.names)
 
 
 class LearnedSpeaker(Probabilistic[Weights]):
     """A log-linear speaker that chooses a set of attributes whole, or one attribute at a time.
 
-    `adaptive` adds how the same person's training descriptions departed from the population's,
-    in every domain. `pragmatic=False` hides the distractors, for ablation. `decoding` is "dice"
-    for the best expected Dice, or "probable" for the most probable description.
+    Args:
+        incremental: whether it chooses one attribute at a time.
+        adaptive: whether it uses how the same person's training descriptions departed from the
+            population's, in every domain.
+        pragmatic: whether it sees the distractors; False is for ablation.
+        decoding: "dice" for the best expected Dice, or "probable" for the likeliest description.
     """
 
     def __init__(
@@ -56,15 +60,14 @@ class LearnedSpeaker(Probabilistic[Weights]):
         decoding: str = "dice",
     ) -> None:
         super().__init__()
-        if decoding not in DECODINGS:
-            raise unknown("decoding", decoding, DECODINGS)
         self.incremental, self.adaptive = incremental, adaptive
-        self.pragmatic, self.decoding = pragmatic, decoding
+        self.pragmatic, self.decoding = pragmatic, choice(decoding, DECODINGS, "decoding")
 
-    def fit(self, trials: Corpus) -> "LearnedSpeaker":
+    def fit(self, trials: Corpus) -> Self:
+        """Learn from the corpus's described trials that have a single target."""
         super().fit(trials)
         if self.adaptive:
-            named = trials.singular().described()
+            named = trials.usable().by_name()
             self._adapt(named.select(named.column("speaker") != ""))
         return self
 
@@ -78,52 +81,53 @@ class LearnedSpeaker(Probabilistic[Weights]):
         return table if self.adaptive else table.drop(columns="known_speaker")
 
     def _fit(self, trials: Corpus) -> Weights:
-        names = habits.spoken_order(trials) + habits.placeholders(trials, RAREST_CUE)
-        scenes = Scenes.of(trials, names)
-        said = scenes.mentioned(trials.column("description"))[0]
-        if not said.any():
+        names = mentions.spoken_order(trials) + mentions.placeholders(trials, RAREST_CUE)
+        words = target_words(trials, names)
+        said = _said(words, trials)
+        if not any(said):
             raise PipelineError(f"{trials.name}: no description has a value of its target")
-        seen = Counter(cue for cues in cue_sets(trials, scenes) for cue in cues)
+        seen = Counter(cue for cues in cue_sets(trials, words) for cue in cues)
         useful = [cue for cue, count in seen.items() if RAREST_CUE <= count < len(trials)]
         cues = sorted(sorted(useful, key=lambda cue: (-seen[cue], cue))[:MOST_CUES])
-        blank = Weights(names, [[names[a] for a in members] for members in _candidates(said)], cues)
-        chooser, _ = self._chooser(blank, trials)
-        population, penalty = chooser.train(chooser.sets.index(said))
-        return replace(blank, population=population, penalty=penalty)
+        sets = [[names[a] for a in members] for members in _candidates(said, len(names))]
+        chooser, _ = self._chooser(Weights(names, sets, cues), trials)
+        return Weights(names, sets, cues, *chooser.train(chooser.templates.numbers(said)))
 
     def _adapt(self, trials: Corpus) -> None:
         lessons = []
         for domain, _, part in trials.domains():
             model = self.models[domain]
-            chooser, scenes = self._chooser(model, part)
-            said = scenes.mentioned(part.column("description"))[0]
-            expected = np.exp(chooser.log_probabilities(chooser.vector(model.population)))
-            own = departures(model.names, said, chooser.sets.members.T @ expected)
+            chooser, words = self._chooser(model, part)
+            said, templates = _said(words, part), chooser.templates
+            expected = templates.members.T @ np.exp(chooser.log_probabilities(model.population))
+            mentioned = np.array([[a in own for own in said] for a in range(len(words))])
+            own = departures(model.names, mentioned, expected[:, chooser.game])
             self.models[domain] = replace(model, styles=summed(part.column("speaker"), own))
-            lessons.append((domain, part, chooser.sets.index(said), own))
-        for domain, part, said, own in lessons:
+            lessons.append((domain, part, templates.numbers(said), own))
+        for domain, part, numbers, own in lessons:
             chooser, _ = self._chooser(self.models[domain], part, styled=True, leaving_out=own)
-            self.models[domain] = replace(self.models[domain], adapted=chooser.train(said)[0])
+            self.models[domain] = replace(self.models[domain], adapted=chooser.train(numbers)[0])
 
     def _describe(self, model: Weights, trials: Corpus) -> Iterator[Ties]:
-        log_probability, sets, scenes = self._predict(model, trials)
-        return sets.decode(log_probability, scenes, self.decoding)
+        templates, *predicted = self._predict(model, trials)
+        return templates.decode(*predicted, self.decoding)
 
     def _log_probability(
         self, model: Weights, trials: Corpus, descriptions: Sequence[Description]
     ) -> Array:
-        log_probability, sets, scenes = self._predict(model, trials)
-        return sets.look_up(log_probability, scenes, descriptions)
+        templates, *predicted = self._predict(model, trials)
+        return templates.look_up(*predicted, descriptions)
 
-    def _predict(self, model: Weights, trials: Corpus) -> tuple[Array, AttributeSets, Scenes]:
-        chooser, scenes = self._chooser(model, trials, styled=bool(model.adapted))
-        log_probability = chooser.log_probabilities(chooser.vector(model.population))
+    def _predict(self, model: Weights, trials: Corpus) -> tuple[Any, ...]:
+        """The templates, log probabilities [template, game], and each trial's game and words."""
+        chooser, words = self._chooser(model, trials, styled=bool(model.adapted))
+        log_probability, game = chooser.log_probabilities(model.population), chooser.game
         if model.adapted:
             people = trials.column("speaker")
             known = [any(who in m.styles for m in self.models.values()) for who in people]
-            adapted = chooser.log_probabilities(chooser.vector(model.adapted))
-            log_probability = np.where(known, adapted, log_probability)
-        return log_probability, chooser.sets, scenes
+            game = np.where(known, game + log_probability.shape[1], game)
+            log_probability = np.hstack([log_probability, chooser.log_probabilities(model.adapted)])
+        return chooser.templates, log_probability, game, words
 
     def _chooser(
         self,
@@ -131,27 +135,31 @@ class LearnedSpeaker(Probabilistic[Weights]):
         trials: Corpus,
         styled: bool = False,
         leaving_out: Sequence[Style] | None = None,
-    ) -> tuple[LogLinear, Scenes]:
-        sets = AttributeSets(model.alternatives, model.names, self.incremental)
-        sets.check_size(len(trials))
-        scenes = Scenes.of(trials, model.names)
-        features = scene_features(trials, scenes, sets, model.cues, self.pragmatic)
+    ) -> tuple[LogLinear, Array]:
+        templates = Templates(model.alternatives, model.names, self.incremental)
+        scenes, words = Scenes.of(trials, model.names), target_words(trials, model.names)
+        features = scene_features(cue_sets(trials, words), scenes, model.cues, self.pragmatic)
         if styled:
             elsewhere = [other.styles for other in self.models.values() if other is not model]
             people = trials.column("speaker")
             features = features.plus(
                 style_features(model.names, people, model.styles, elsewhere, leaving_out, features)
             )
-        return LogLinear(model.names, sets, features, scenes.words != ""), scenes
+        return LogLinear(model.names, templates, scenes, features, words != ""), words
 
 
-def _candidates(said: Array) -> list[tuple[int, ...]]:
+def _said(words: Array, trials: Corpus) -> list[list[int]]:
+    """The attributes that each description gives a true value of; their order is not learned."""
+    return list(map(sorted, said_attributes(words, trials.column("description"))[0]))
+
+
+def _candidates(said: list[list[int]], attributes: int) -> list[tuple[int, ...]]:
     """The sets that people used, then those one attribute away from the commonest."""
-    used = Counter(frozenset(np.flatnonzero(column).tolist()) for column in said.T)
+    used = Counter(map(frozenset, said))
     nearby: Counter[frozenset[int]] = Counter()
     for members, count in used.items():
-        nearby.update({members ^ {attribute}: count for attribute in range(len(said))})
-    singles = {frozenset([attribute]) for attribute in range(len(said))}
+        nearby.update({members ^ {attribute}: count for attribute in range(attributes)})
+    singles = {frozenset([attribute]) for attribute in range(attributes)}
     ranked = sorted(
         filter(None, {*used, *nearby, *singles}),
         key=lambda s: (s not in singles, -used[s], -nearby[s], sorted(s)),

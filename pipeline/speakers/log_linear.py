@@ -1,14 +1,18 @@
-"""A log-linear choice among attribute sets, with its ridge penalty chosen by cross-validation."""
+"""A log-linear choice among templates, with its ridge penalty chosen by cross-validation."""
 
 from collections.abc import Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.speakers.attribute_sets import AttributeSets
-from pipeline.speakers.choices import Choices, minimise
-from pipeline.speakers.features import Features
-from pipeline.trials.corpus import Array
+from pipeline.fitting.likelihood import Loss
+from pipeline.fitting.optimiser import minimise
+from pipeline.rsa import agents
+from pipeline.rsa.arithmetic import LOG, Array
+from pipeline.speakers.features import LISTENER_FEATURES, Features, listener_features
+from pipeline.speakers.scenes import Scenes
+from pipeline.speakers.templates import Templates
 
 PENALTIES = (27.0, 9.0, 3.0, 1.0, 0.3)
 INNER_FOLDS = 3
@@ -17,114 +21,167 @@ SHARED_SCALE = 3.0  # a weight that serves every attribute is better determined:
 LONGEST_COUNTED = 6
 
 
+class Block(NamedTuple):
+    cues: Array  # [cue, game]
+    per_attribute: Array  # [feature, attribute, game]
+    listener: Array  # [feature, node, game]
+    per_listener: Array  # [factor, game]
+    possible: Array  # [node, game]
+
+
 class LogLinear:
-    """The weights are one vector; `labels` names its entries."""
+    """Trials with the same features are one game. `labels` names the entries of a point.
+
+    The gradient of such a model is its features, weighted by observed minus expected counts.
+    That is quicker to apply than any library is to compile it.
+    """
 
     def __init__(
-        self, names: Sequence[str], sets: AttributeSets, features: Features, available: Array
+        self,
+        names: Sequence[str],
+        templates: Templates,
+        scenes: Scenes,
+        features: Features,
+        available: Array,
     ) -> None:
-        self.sets = sets
-        self.log_possible = sets.log_possible(available)
-        trials = available.shape[1]
-        self.cues = np.array([*features.cues.values()])
-        self.per_attribute = SHARED_SCALE * np.array([*features.per_attribute.values()])
-        per_choice = np.array([*features.per_choice.values()]).reshape(-1, len(sets.said), trials)
-        self.per_choice = SHARED_SCALE * per_choice
-        shape = _shape_features(names, sets)
-        self.shape = np.array([*shape.values()])
+        self.templates = templates
+        cues, per_attribute, per_listener = (
+            np.array([*kind.values()], float).reshape(len(kind), *np.shape(like))
+            for kind, like in zip(features, (available[0], available, available[0]))
+        )
+        apart = *cues, *per_attribute.reshape(-1, cues.shape[1]), *per_listener, *available
+        self.game, examples = scenes.distinct(*apart)
+        templates.check_size(len(examples))
+        shape = _shape_features(names, templates)
+        self._shape = np.array([*shape.values()])
+        self._blocks = [
+            Block(
+                cues[:, games],
+                SHARED_SCALE * per_attribute[..., games],
+                listener_features(scenes.take(games), templates),
+                SHARED_SCALE * per_listener[:, games],
+                templates.possible(available[:, games]),
+            )
+            for games in map(examples.__getitem__, templates.blocks(len(examples)))
+        ]
         groups = [
             [f"{name} | {cue}" for name, cue in product(names, features.cues)],
             [*features.per_attribute],
-            [*features.per_choice],
+            [f + factor for f, factor in product(LISTENER_FEATURES, features.per_listener)],
             [*shape],
         ]
         self.labels = [label for group in groups for label in group]
-        self.scale = np.repeat([1, SHARED_SCALE, SHARED_SCALE, 1], [*map(len, groups)])
+        self._scale = np.repeat([1, SHARED_SCALE, SHARED_SCALE, 1], [*map(len, groups)])
         self._splits = np.cumsum([*map(len, groups)])[:-1]
 
-    def vector(self, weights: dict[str, float]) -> Array:
-        return np.array([weights.get(label, 0.0) for label in self.labels]) / self.scale
-
-    def log_probabilities(self, vector: Array) -> Array:
-        """[set, trial]."""
-        scores = self._scores(vector, self.cues, self.per_attribute, self.per_choice)
-        return self.sets.log_probabilities(scores + self.log_possible)
+    def log_probabilities(self, weights: dict[str, float]) -> Array:
+        """[template, game]."""
+        point = np.array([weights.get(label, 0.0) for label in self.labels]) / self._scale
+        parts = []
+        for block in self._blocks:
+            scores = self._scores(point, block)
+            parts.append(self.templates.tree.chain(np.where(block.possible, scores, -np.inf), LOG))
+        return np.hstack(parts)
 
     def train(self, said: Array) -> tuple[dict[str, float], float]:
-        """Weights by name, and the penalty chosen, given each trial's set number or -1."""
-        rows = np.flatnonzero(said >= 0)
-        penalty, vector = PENALTIES[-2], np.zeros(len(self.labels))
-        if len(rows) >= FEWEST_FOR_CHOOSING:
-            penalty, vector = self._choose_penalty(said, rows)
-        vector = self._fit(said, rows, penalty, vector, tolerance=1e-7)
-        return dict(zip(self.labels, (vector * self.scale).tolist())), penalty
+        """Weights by name, and the penalty chosen, given each trial's template or -1."""
+        penalty, point = PENALTIES[-2], np.zeros(len(self.labels))
+        if (said >= 0).sum() >= FEWEST_FOR_CHOOSING:
+            penalty, point = self._choose_penalty(said)
+        point = _ridge_fit(self.loss(said), penalty, point, tolerance=1e-7)
+        return dict(zip(self.labels, (point * self._scale).tolist())), penalty
 
-    def _choose_penalty(self, said: Array, rows: Array) -> tuple[float, Array]:
+    def loss(self, said: Array) -> Loss:
+        """The negative log-likelihood of each trial's template, or of none for -1."""
+        parts = self.templates.blocks(self.game.max() + 1)
+        observed = [
+            self.templates.observe(said, self.game, part, block.possible)
+            for part, block in zip(parts, self._blocks)
+        ]
+        seen = [np.bincount(o.steps[o.steps >= 0], minlength=len(o.cells)) for o in observed]
+        lessons = [
+            (block, o.cells, o.rivals, own, LOG.sum(own, o.rivals))
+            for block, o, own in zip(self._blocks, observed, seen)
+            if len(o.cells)
+        ]
+
+        def at(point: Array) -> tuple[float, Array]:
+            value, gradient = 0.0, np.zeros(len(point))
+            for block, cells, rivals, own, visits in lessons:
+                scores = self._scores(point, block).take(cells)
+                log_steps = agents.normalise(scores, rivals, LOG)
+                value -= float(own @ log_steps)
+                surplus = np.zeros(block.possible.shape)
+                surplus.put(cells, own - np.exp(log_steps) * LOG.for_each(visits, rivals))
+                gradient -= self._features(block, surplus)
+            return value, gradient
+
+        return at
+
+    def _choose_penalty(self, said: Array) -> tuple[float, Array]:
         """The strongest penalty whose inner held-out likelihood is within a standard error of the
         best. That usual rule trades a little likelihood for predictions that vary less.
         """
-        fold = np.random.default_rng(0).permutation(len(rows)) % INNER_FOLDS
-        vectors = [np.zeros(len(self.labels))] * INNER_FOLDS
+        rows, fold = np.flatnonzero(said >= 0), np.full(len(said), -1)
+        fold[rows] = np.random.default_rng(0).permutation(len(rows)) % INNER_FOLDS
+        losses = [self.loss(np.where(fold == n, -1, said)) for n in range(INNER_FOLDS)]
+        points = [np.zeros(len(self.labels))] * INNER_FOLDS
         means, errors, starts = [], [], []
         for penalty in PENALTIES:
-            held_out = np.empty(len(rows))
-            for index in range(INNER_FOLDS):
-                vectors[index] = self._fit(said, rows[fold != index], penalty, vectors[index], 1e-4)
-                tested = rows[fold == index]
-                held_out[fold == index] = self.log_probabilities(vectors[index])[
-                    said[tested], tested
-                ]
-            means.append(held_out.mean())
-            errors.append(held_out.std() / np.sqrt(len(rows)))
-            starts.append(np.mean(vectors, axis=0))
+            points = [_ridge_fit(loss, penalty, start, 1e-4) for loss, start in zip(losses, points)]
+            held_out = np.zeros(len(said))
+            for n, point in enumerate(points):
+                predicted = self.log_probabilities(dict(zip(self.labels, point * self._scale)))
+                held_out[fold == n] = predicted[said[fold == n], self.game[fold == n]]
+            means.append(held_out[rows].mean())
+            errors.append(held_out[rows].std() / np.sqrt(len(rows)))
+            starts.append(np.mean(points, axis=0))
             if means[-1] < max(means):
                 break
         best = np.argmax(means)
         chosen = np.argmax(np.array(means) >= means[best] - errors[best])
         return PENALTIES[chosen], starts[chosen]
 
-    def _fit(
-        self, said: Array, rows: Array, penalty: float, start: Array, tolerance: float
-    ) -> Array:
-        whole = self.cues, self.per_attribute, self.per_choice
-        arrays = cues, per_attribute, per_choice = [array.take(rows, axis=-1) for array in whole]
-        counts = 1.0 * (np.arange(len(self.sets.sets))[:, None] == said[rows])
-        choices = Choices(self.sets.tree, counts, self.log_possible[:, rows] == 0)
-        slope = np.zeros((len(self.sets.said), len(rows)))
+    def _scores(self, point: Array, block: Block) -> Array:
+        """The log weight of each [node, game]."""
+        by_cue, by_attribute, by_listener, by_shape = np.split(point, self._splits)
+        appeal = by_cue.reshape(-1, len(block.cues)) @ block.cues
+        appeal += np.tensordot(by_attribute, block.per_attribute, 1)
+        scores = self.templates.added @ appeal
+        scores += (by_shape @ self._shape)[:, None]
+        by_game = by_listener.reshape(len(block.listener), -1) @ block.per_listener
+        return scores + np.einsum("fg,fng->ng", by_game, block.listener)
 
-        def loss(vector: Array) -> tuple[float, Array]:
-            scores = self._scores(vector, *arrays).take(choices.cells)
-            value, slope.ravel()[choices.cells] = choices.log_likelihood(scores)
-            by_attribute = self.sets.added.T @ slope
-            gradient = [
-                (by_attribute @ cues.T).ravel(),
-                np.tensordot(per_attribute, by_attribute),
-                np.tensordot(per_choice, slope),
-                self.shape @ slope.sum(1),
+    def _features(self, block: Block, counts: Array) -> Array:
+        """Each feature's total over `counts` [node, game]: the transpose of `_scores`."""
+        by_attribute = self.templates.added.T @ counts
+        by_game = np.einsum("fng,ng->fg", block.listener, counts)
+        return np.concatenate(
+            [
+                (by_attribute @ block.cues.T).ravel(),
+                np.tensordot(block.per_attribute, by_attribute),
+                (by_game @ block.per_listener.T).ravel(),
+                self._shape @ counts.sum(1),
             ]
-            return penalty * float(vector @ vector) / 2 - value, penalty * vector - np.concatenate(
-                gradient
-            )
-
-        return minimise(loss, start, tolerance).x
-
-    def _scores(self, vector: Array, cues: Array, per_attribute: Array, per_choice: Array) -> Array:
-        by_cue, by_attribute, by_choice, by_shape = np.split(vector, self._splits)
-        appeal = by_cue.reshape(-1, len(cues)) @ cues + np.tensordot(by_attribute, per_attribute, 1)
-        scores = self.sets.added @ appeal
-        scores += np.tensordot(by_choice, per_choice, 1)
-        scores += (by_shape @ self.shape)[:, None]
-        return scores
+        )
 
 
-def _shape_features(names: Sequence[str], sets: AttributeSets) -> dict[str, Array]:
+def _ridge_fit(loss: Loss, penalty: float, start: Array, tolerance: float) -> Array:
+    def penalised(point: Array) -> tuple[float, Array]:
+        value, gradient = loss(point)
+        return value + penalty * float(point @ point) / 2, gradient + penalty * point
+
+    return minimise(penalised, start, tolerance).x
+
+
+def _shape_features(names: Sequence[str], templates: Templates) -> dict[str, Array]:
     """[node] features that are the same in every scene: pairs of attributes, and length."""
-    pairs = sets.said.T @ sets.added
+    said, added = templates.said, templates.added
     found = {
-        f"{names[early]} with {names[late]}": sets.said[:, early] * sets.added[:, late]
-        for early, late in zip(*np.nonzero(np.triu(pairs, 1)))
+        f"{names[early]} with {names[late]}": said[:, early] * added[:, late]
+        for early, late in zip(*np.nonzero(np.triu(said.T @ added, 1)))
     }
-    length = np.minimum(sets.said.sum(1), LONGEST_COUNTED)
+    length = np.minimum(said.sum(1), LONGEST_COUNTED)
     return found | {
-        f"length {n}": 1.0 * sets.ends * (length == n) for n in range(1, LONGEST_COUNTED + 1)
+        f"length {n}": 1.0 * templates.ends * (length == n) for n in range(1, LONGEST_COUNTED + 1)
     }

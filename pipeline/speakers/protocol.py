@@ -2,16 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
-import numpy as np
+import pandas as pd
 
 from pipeline.errors import PipelineError, some
-from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.trial import DEFAULT_NOUN, Description
 
 Ties = list[Description]
 Model = TypeVar("Model")
+
+BATCH_OBJECTS = 25_000
 
 
 class Speaker(Protocol):
@@ -29,6 +31,23 @@ class Speaker(Protocol):
         """For each trial a description (text, or a list of words), or a list of tied ones."""
 
 
+class Described(list[Ties]):
+    """Each trial's tied best descriptions, found by the trial's position or by its name."""
+
+    def __init__(self, ties: Iterable[Ties], trials: Sequence[str]) -> None:
+        super().__init__(ties)
+        self.trials = pd.Index(trials, name="trial")
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(self.trials.get_loc(key) if isinstance(key, str) else key)
+
+    def __repr__(self) -> str:
+        return repr(self.to_series())
+
+    def to_series(self) -> pd.Series:
+        return pd.Series(list(self), self.trials, object, "descriptions")
+
+
 class PerDomain(ABC, Generic[Model]):
     """Keeps a model for each domain. A new domain gets the one that shares most attributes."""
 
@@ -38,15 +57,18 @@ class PerDomain(ABC, Generic[Model]):
         self.models: dict[str, Model] = {}
         self.attributes: dict[str, list[str]] = {}
 
-    def fit(self, trials: Corpus) -> "PerDomain[Model]":
+    def fit(self, trials: Corpus) -> Self:
+        """Learn from the corpus's described trials that have a single target."""
+        usable = as_corpus(trials, "trials").usable().by_name()
         self.models, self.attributes, self.synthetic = {}, {}, trials.synthetic
-        usable = trials.singular().described().require("described trial with a single target")
         for domain, _, part in usable.domains():
             self.models[domain], self.attributes[domain] = self._fit(part), part.target_attributes()
         return self
 
-    def describe(self, trials: Corpus) -> list[Ties]:
-        return self._by_domain(trials, lambda model, part, _: self._describe(model, part))
+    def describe(self, trials: Corpus) -> Described:
+        """The best descriptions of each trial's target, in the order of the corpus."""
+        ties = self._by_domain(trials, lambda model, part, _: self._describe(model, part))
+        return Described(ties, trials.column("trial"))
 
     @abstractmethod
     def _fit(self, trials: Corpus) -> Model: ...
@@ -54,18 +76,15 @@ class PerDomain(ABC, Generic[Model]):
     @abstractmethod
     def _describe(self, model: Model, trials: Corpus) -> Iterable[Ties]: ...
 
-    def _batches(self, model: Model, trials: Corpus) -> Iterable[Array]:
-        return trials.batches(5_000)
-
     def _by_domain(
         self, trials: Corpus, work: Callable[[Model, Corpus, Array], Iterable[Any]]
     ) -> list[Any]:
-        if (trials.column("targets") != 1).any():
+        if (as_corpus(trials, "trials").column("targets") != 1).any():
             raise PipelineError("speakers describe one target; pass `trials.singular()`")
         results: list[Any] = [None] * len(trials)
         for domain, rows, part in trials.domains():
             model = self.models[self._nearest_domain(domain, part)]
-            for batch in self._batches(model, part):
+            for batch in part.batches(BATCH_OBJECTS):
                 for row, result in zip(rows[batch], work(model, part.select(batch), rows[batch])):
                     results[row] = result
         return results
@@ -85,13 +104,23 @@ class PerDomain(ABC, Generic[Model]):
 
 
 class Probabilistic(PerDomain[Model]):
-    def log_probability(self, trials: Corpus, descriptions: Sequence[Description]) -> Array:
-        """Of each trial's set of words, in whatever order; NaN if it is too costly to compute."""
+    def log_probability(
+        self, trials: Corpus, descriptions: Sequence[Description] | None = None
+    ) -> pd.Series:
+        """Of each trial's set of words, in whatever order, by trial.
+
+        `descriptions` has a list of `name:value` words for each trial, and defaults to the trials'
+        own. The result is NaN where it is too costly to compute.
+        """
+        names = pd.Index(as_corpus(trials, "trials").column("trial"), name="trial")
+        said = list(trials.column("description") if descriptions is None else descriptions)
+        if len(said) != len(trials) or any(isinstance(words, str) for words in said):
+            raise PipelineError("give a description for each trial, as a list of words")
 
         def work(model: Model, part: Corpus, rows: Array) -> Array:
-            return self._log_probability(model, part, [descriptions[row] for row in rows])
+            return self._log_probability(model, part, [said[row] for row in rows])
 
-        return np.array(self._by_domain(trials, work), dtype=float)
+        return pd.Series(self._by_domain(trials, work), names, float, "log_probability")
 
     @abstractmethod
     def _log_probability(

@@ -1,164 +1,226 @@
-"""GP and IP at the paper's settings, over attested utterances or over a grammar.
-
-Graded speakers address a listener with graded meaning, but say only what is true of the target.
-"""
+"""GP and IP on a corpus, with their numbers given or fitted."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pipeline import limits
-from pipeline.errors import number, unknown
-from pipeline.rsa import agents, search
-from pipeline.rsa.arithmetic import Array
-from pipeline.rsa.grammar import GrammarGames
-from pipeline.speakers import habits
-from pipeline.speakers.inventory import MODELS, AttestedInventory
-from pipeline.speakers.protocol import Model, Probabilistic, Ties
-from pipeline.speakers.scenes import Scenes
+from pipeline.errors import PipelineError, choice, number
+from pipeline.fitting.likelihood import Free, Likelihood, Values
+from pipeline.fitting.optimiser import maximise
+from pipeline.rsa import agents, model
+from pipeline.rsa.arithmetic import Arithmetic, Array
+from pipeline.rsa.model import Parameters
+from pipeline.speakers import mentions
+from pipeline.speakers.protocol import Probabilistic, Ties
+from pipeline.speakers.templates import DECODINGS, check_templates
+from pipeline.speakers.utterances import Attested, Filled, Grammar, Utterances
 from pipeline.trials.corpus import Corpus
-from pipeline.trials.trial import DEFAULT_NOUN, Description, name_of, split_word
+from pipeline.trials.trial import DEFAULT_NOUN, Description, distinct, name_of, split_word
+
+MODELS = ("GP", "IP")
+UTTERANCES = ("attested", "templates", "attribute sets", "grammar")
+RANGES = {"alpha": (0, 1e9), "cost": (-1e9, 1e9), "reliability": (0.5, 1)}
+# The likelihood can have several peaks. Each start is an alpha and a reliability.
+STARTS = ((1.5, 0.7), (10, 0.95), (50, 0.51), (10, 0.7), (1.5, 0.95), (30, 0.6))
 
 
-class Rational(Probabilistic[Model]):
+@dataclass(frozen=True)
+class Estimates:
+    """One domain's speaker. `cost` lists the attributes in spoken order."""
+
+    alpha: float
+    cost: dict[str, float]
+    reliability: dict[str, float]  # empty for Boolean meaning
+    alternatives: list[list[str]]  # utterances or templates; for a grammar, any required noun
+    stop_cost: float = 0.0
+
+    def check(self) -> None:
+        for parameter, name, value in self.rows():
+            number(value, f"{parameter} {name}", *RANGES[parameter])
+        if self.alternatives and not all(":" in word for u in self.alternatives for word in u):
+            check_templates(self.alternatives, list(self.cost))
+        self.parameters()
+
+    def parameters(self) -> Parameters:
+        graded = (
+            np.array([self.reliability[name] for name in self.cost]) if self.reliability else None
+        )
+        return Parameters(self.alpha, np.array([*self.cost.values()]), self.stop_cost, graded)
+
+    def rows(self) -> list[tuple[str, str, float]]:
+        """Parameter, attribute and value."""
+        tables = {"cost": self.cost, "reliability": self.reliability}
+        rest = [(kind, name, value) for kind, own in tables.items() for name, value in own.items()]
+        return [("alpha", "", self.alpha), *rest]
+
+
+class RationalSpeaker(Probabilistic[Estimates]):
+    """The global or incremental speaker on a corpus, at given settings.
+
+    Args:
+        model: "GP" or "IP".
+        graded: whether an attribute is as reliable as its training mentions were true.
+        utterances: "attested" for the training descriptions, "templates" for their sequences of
+            attributes, "attribute sets" for those in one usual order, or "grammar" for any of
+            the attributes in that order.
+        alpha: rationality.
+        word_cost: the cost of each word.
+        stop_cost: the cost of STOP.
+        noun: the attribute that a grammar requires, if most training descriptions have it.
+    """
+
+    decoding = "probable"
+
     def __init__(
         self,
         model: str = "IP",
         graded: bool = False,
+        utterances: str = "attested",
         alpha: float = 1.0,
         word_cost: float = 1.0,
         stop_cost: float = 0.0,
         noun: str | None = DEFAULT_NOUN,
     ) -> None:
         super().__init__(noun)
-        if model not in MODELS:
-            raise unknown("model", model, MODELS)
-        self.model, self.graded, self.alpha = model, graded, number(alpha, "alpha", low=0)
-        self.costs = number(word_cost, "word_cost"), number(stop_cost, "stop_cost")
+        self.model, self.graded = choice(model, MODELS, "model"), graded
+        self.utterances = choice(utterances, UTTERANCES, "kind of utterances")
+        self.alpha = number(alpha, "alpha", low=0)
+        self.word_cost, self.stop_cost = (
+            number(word_cost, "word_cost"),
+            number(stop_cost, "stop_cost"),
+        )
+        self._latest: tuple[Any, Any] = None, None
 
-    def _reliability(self, trials: Corpus, names: Sequence[str]) -> Array:
-        """The share of an attribute's mentions that were true, by Laplace's rule; at least 1/2."""
-        if not self.graded:
-            return np.ones(len(names))
-        said: Counter[str] = Counter()
-        true: Counter[str] = Counter()
-        for trial in trials:
-            for name, value, negated in map(split_word, set(trial.description)):
-                if value not in trials.placeholders:
-                    said[name] += 1
-                    true[name] += (trial.target.get(name) == value) != negated
-        return np.array([max(0.5, (true[name] + 1) / (said[name] + 2)) for name in names])
+    def weights(self) -> pd.DataFrame:
+        """A row per domain, parameter and attribute."""
+        rows = [(domain, *row) for domain, model in self.models.items() for row in model.rows()]
+        return pd.DataFrame(rows, columns=["domain", "parameter", "attribute", "estimate"])
 
+    def utterances_of(self, model: Estimates) -> Utterances:
+        if self._latest[0] is not model.alternatives:  # each batch of trials asks again
+            kind = {"attested": Attested, "grammar": Grammar}.get(self.utterances, Filled)
+            made = kind(model.alternatives, list(model.cost), self.model == "IP")
+            self._latest = model.alternatives, made
+        return self._latest[1]
 
-class Attested(NamedTuple):
-    inventory: AttestedInventory
-    reliability: Array  # [word]
+    def _fit(self, trials: Corpus) -> Estimates:
+        names = mentions.spoken_order(trials)
+        if self.utterances == "attested":
+            said = sorted(set(map(distinct, trials.column("description"))))
+            names += sorted({name_of(word) for words in said for word in words} - set(names))
+        elif self.utterances == "grammar":
+            noun = mentions.usual_noun(trials, self.noun)
+            said = [(noun,)] if noun is not None and noun in names else []
+        else:
+            said = sorted(mentions.said_names(mentions.truthful(trials)))
+            if self.utterances == "attribute sets":
+                said = sorted({tuple(sorted(template, key=names.index)) for template in said})
+        reliability = _share_true(trials, names) if self.graded else {}
+        cost = dict.fromkeys(names, self.word_cost)
+        return Estimates(self.alpha, cost, reliability, list(map(list, said)), self.stop_cost)
 
-
-class AttestedSpeaker(Rational[Attested]):
-    """Chooses among the training descriptions, in their spoken order."""
-
-    def _fit(self, trials: Corpus) -> Attested:
-        inventory = AttestedInventory(trials.column("description"))
-        return Attested(inventory, self._reliability(trials, list(map(name_of, inventory.words))))
-
-    def _batches(self, model: Attested, trials: Corpus) -> Iterable[Array]:
-        return model.inventory.batches(trials)
-
-    def _describe(self, model: Attested, trials: Corpus) -> Iterator[Ties]:
-        for best in agents.optimal(np.exp(self._log_speaker(model, trials))).T:
-            yield [model.inventory.utterances[row] for row in np.flatnonzero(best)]
+    def _describe(self, model: Estimates, trials: Corpus) -> Iterable[Ties]:
+        return self.utterances_of(model).describe(trials, model.parameters(), self.decoding)
 
     def _log_probability(
-        self, model: Attested, trials: Corpus, descriptions: Sequence[Description]
+        self, model: Estimates, trials: Corpus, descriptions: Sequence[Description]
     ) -> Array:
-        orders: dict[frozenset[str], list[int]] = {}
-        for row, words in enumerate(model.inventory.utterances):
-            orders.setdefault(frozenset(words), []).append(row)
-        columns = zip(self._log_speaker(model, trials).T, map(frozenset, descriptions))
-        return np.array([np.logaddexp.reduce(c[orders.get(said, [])]) for c, said in columns])
-
-    def _log_speaker(self, model: Attested, trials: Corpus) -> Array:
-        inventory = model.inventory
-        truth = trials.truth(inventory.words)
-        meaning = truth
-        if self.graded:
-            present = np.arange(truth.shape[1])[:, None] < trials.column("objects")
-            meaning = agents.graded_meaning(truth, model.reliability[:, None, None]) * present
-        speaker = inventory.speaker(self.model, *self.costs, self.alpha)
-        sayable = inventory.numbered.meaning(truth[:, :1])
-        return speaker.log_probabilities(meaning, agents.FIRST_REFERENT, sayable)[:, 0]
+        return self.utterances_of(model).log_probability(trials, model.parameters(), descriptions)
 
 
-class Syntax(NamedTuple):
-    names: list[str]
-    noun: str | None
-    reliability: Array  # [attribute]
+class FittedSpeaker(RationalSpeaker):
+    """A `RationalSpeaker` with alpha, and each attribute's cost and reliability, fitted by maximum
+    likelihood to the descriptions that are true of their target.
 
-
-class GrammarSpeaker(Rational[Syntax]):
-    """Says any of the attributes mentioned in training, in the order that they usually take.
-
-    The noun is required if most training descriptions have it.
+    Args:
+        model: "GP" or "IP".
+        graded: whether reliabilities are fitted; if not, meaning is Boolean.
+        decoding: "probable", or "dice" for the best expected Dice.
+        utterances: what can be said, as for `RationalSpeaker`.
+        noun: the attribute that a grammar requires, if most training descriptions have it.
     """
 
-    def _fit(self, trials: Corpus) -> Syntax:
-        names = habits.spoken_order(trials)
-        noun = habits.usual_noun(trials, self.noun)
-        return Syntax(names, noun if noun in names else None, self._reliability(trials, names))
+    def __init__(
+        self,
+        model: str = "IP",
+        graded: bool = True,
+        decoding: str = "probable",
+        utterances: str = "attribute sets",
+        noun: str | None = DEFAULT_NOUN,
+    ) -> None:
+        super().__init__(model, graded, utterances, noun=noun)
+        self.decoding = choice(decoding, DECODINGS, "decoding")
+        if decoding == "dice" and utterances in ("attested", "grammar"):
+            raise PipelineError('decoding for Dice needs "templates" or "attribute sets"')
 
-    def _describe(self, model: Syntax, trials: Corpus) -> Iterator[Ties]:
-        scenes = Scenes.of(trials, model.names)
-        find = search.best_global if self.model == "GP" else search.best_incremental
-        found = _in_parts(len(trials), lambda part: find(self._games(model, scenes, part), 0, True))
-        for trial, optima in enumerate(found):
-            yield [scenes.description(trial, attributes) for attributes in optima]
+    def problem(self, trials: Corpus) -> "Problem":
+        """What there is to fit in one domain's trials."""
+        usable = mentions.truthful(trials).require("description that is true of its target")
+        unfitted = super()._fit(trials if self.utterances in ("attested", "grammar") else usable)
+        if self.utterances in ("attribute sets", "grammar"):  # they model the words, not the order
+            usable = mentions.in_order(usable, list(unfitted.cost))
+        return Problem(unfitted, self.utterances_of(unfitted), usable)
 
-    def _log_probability(
-        self, model: Syntax, trials: Corpus, descriptions: Sequence[Description]
-    ) -> Array:
-        scenes = Scenes.of(trials, model.names)
-        said, whole = scenes.mentioned(descriptions)
-        utterances = [np.flatnonzero(column).tolist() for column in said.T]
+    def _fit(self, trials: Corpus) -> Estimates:
+        problem = self.problem(trials)
+        optimum = maximise(problem.likelihood)
+        if not optimum.converged:
+            raise PipelineError(
+                f"{trials.name}: the fit did not converge; `fit` shows where it ends"
+            )
+        return problem.estimates(optimum.point)
 
-        def score(part: slice) -> Array:
-            games = self._games(model, scenes, part)
-            if self.model == "GP":
-                return games.global_log_probability(utterances[part], 0)
-            return games.incremental_log_probability(utterances[part], 0)
 
-        if self.model == "GP" and len(model.names) > limits.NORMALISED_ATTRIBUTES:
-            return np.full(len(trials), np.nan)
-        return np.where(whole, _in_parts(len(trials), score), -np.inf)
+class Problem:
+    """The optimiser sees log alpha and alpha times each cost, which trade off far less."""
 
-    def _games(self, model: Syntax, scenes: Scenes, part: slice) -> GrammarGames:
-        scenes = Scenes(*(array[..., part] for array in scenes))
-        reliability = model.reliability[:, None, None]
-        ordered = np.sort(scenes.codes, axis=1)
-        values = (np.diff(ordered, axis=1, prepend=-1) > 0).sum(1, keepdims=True)
-        has_value = scenes.codes >= 0
-        return GrammarGames(
-            attribute=np.arange(len(model.names)),
-            meaning=agents.graded_meaning(~scenes.differs, reliability) * scenes.true[:, None],
-            coverage=has_value * reliability + (values - has_value) * (1 - reliability),
-            prior=scenes.present.astype(float),
-            cost=np.append(np.full(len(model.names), self.costs[0]), self.costs[1]),
-            alpha=self.alpha,
-            noun=None if model.noun is None else model.names.index(model.noun),
+    def __init__(self, unfitted: Estimates, utterances: Utterances, trials: Corpus) -> None:
+        self.unfitted, self.utterances, self.trials = unfitted, utterances, trials
+        each = (len(unfitted.cost),)
+        free = {
+            "log alpha": Free((), np.log(0.01), np.log(100), vague=1.5),
+            "scaled cost": Free(each, -50, 50, vague=5),
+        }
+        if unfitted.reliability:
+            free["reliability"] = Free(each, 0.5, 1 - 1e-6, vague=0.5)
+        starts = [{"log alpha": np.log(a), "scaled cost": 0, "reliability": v} for a, v in STARTS]
+        self.likelihood = Likelihood(_log_steps, free, starts, *utterances.observe(trials))
+
+    def report(self, point: Array) -> Array:
+        return np.array([value for *_, value in self.estimates(point).rows()])
+
+    def estimates(self, point: Array) -> Estimates:
+        alpha, cost, _, reliability = _parameters(self.likelihood.values(point), np)
+        names = list(self.unfitted.cost)
+        graded = {} if reliability is None else dict(zip(names, reliability.tolist()))
+        return replace(
+            self.unfitted,
+            alpha=float(alpha),
+            cost=dict(zip(names, cost.tolist())),
+            reliability=graded,
         )
 
 
-def _in_parts(count: int, work: Callable[[slice], Iterable[Any]]) -> list[Any]:
-    """Do as many games at once as fit within the limit on an exact search."""
-    results: list[Any] = []
-    size = count
-    while len(results) < count:
-        try:
-            results.extend(work(slice(len(results), len(results) + size)))
-        except limits.OverLimitError:
-            if size == 1:
-                raise
-            size = max(1, size // 4)
-    return results
+def _parameters(values: Values, xp: Any) -> Parameters:
+    alpha = xp.exp(values["log alpha"])
+    return Parameters(alpha, values["scaled cost"] / alpha, reliability=values.get("reliability"))
+
+
+def _log_steps(values: Values, games: model.TargetGames, log: Arithmetic) -> Array:
+    weights = model.target_weights(games, _parameters(values, log.xp), log)
+    return agents.normalise(weights, games.rivals, log)
+
+
+def _share_true(trials: Corpus, names: Sequence[str]) -> dict[str, float]:
+    """The share of each attribute's mentions that were true, by Laplace's rule; at least 1/2."""
+    said: Counter[str] = Counter()
+    true: Counter[str] = Counter()
+    for word, is_true in mentions.with_truth(trials):
+        name, value, _ = split_word(word)
+        said[name] += trials.is_real(value)
+        true[name] += is_true
+    return {name: max(0.5, (true[name] + 1) / (said[name] + 2)) for name in names}

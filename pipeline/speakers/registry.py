@@ -8,11 +8,9 @@ from importlib import import_module
 
 from pipeline.errors import PipelineError, unknown
 from pipeline.speakers.classic import FullBrevity, Greedy, IncrementalAlgorithm, MostFrequent
-from pipeline.speakers.fitted import FittedSpeaker
-from pipeline.speakers.inventory import MODELS
 from pipeline.speakers.learned import LearnedSpeaker
 from pipeline.speakers.protocol import Speaker
-from pipeline.speakers.rational import AttestedSpeaker, GrammarSpeaker
+from pipeline.speakers.rational import MODELS, FittedSpeaker, RationalSpeaker
 
 Factory = Callable[[], Speaker]
 
@@ -22,8 +20,8 @@ def built_in(
 ) -> dict[str, dict[str, Factory]]:
     """Each group's speakers. `decoding` is that of the learned ones."""
     basic: dict[str, Factory] = {
-        model + utterances + meaning: partial(kind, model, bool(meaning), noun=noun)
-        for utterances, kind in (("", AttestedSpeaker), ("-grammar", GrammarSpeaker))
+        model + suffix + meaning: partial(RationalSpeaker, model, bool(meaning), kind, noun=noun)
+        for suffix, kind in (("", "attested"), ("-grammar", "grammar"))
         for meaning in ("", "-graded")
         for model in MODELS
     }
@@ -40,7 +38,13 @@ def built_in(
         speaker = partial(LearnedSpeaker, incremental, decoding=decoding)
         learned |= {name: speaker, f"{name}-adaptive": partial(speaker, adaptive=True)}
         ablations |= {name: speaker, f"{name}-literal": partial(speaker, pragmatic=False)}
-    return {"basic": basic, "default": {**basic, **fitted, **learned}, "ablation": ablations}
+    refitted: dict[str, Factory] = {
+        f"{m}-{kind}-fitted": partial(FittedSpeaker, m, utterances=kind, noun=noun)
+        for kind in ("attested", "grammar")
+        for m in MODELS
+    }
+    default = {**basic, **fitted, **learned}
+    return {"basic": basic, "default": default, "ablation": ablations, "fitted": fitted | refitted}
 
 
 def resolve(names: Sequence[str], groups: dict[str, dict[str, Factory]]) -> dict[str, Factory]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.speakers.features import LISTENER_FEATURES, Features
+from pipeline.speakers.features import Features
 from pipeline.trials.corpus import Array
 
 Style = dict[str, list[float]]  # attribute: [said minus expected, its variance, said, trials]
@@ -61,12 +61,8 @@ def style_features(
         "speaker's length": np.broadcast_to(wordy[0], own.shape[1:]),
         "speaker's length elsewhere": np.broadcast_to(wordy[1], own.shape[1:]),
     }
-    per_choice = {
-        f"{name} times speaker's length": scene.per_choice[name] * (wordy[0] + wordy[1]) / 2
-        for name in LISTENER_FEATURES
-        if name in scene.per_choice
-    }
-    return Features({k: CUE_SCALE * v for k, v in cues.items()}, per_attribute, per_choice)
+    per_listener = {" times speaker's length": np.mean(wordy, axis=0)} if scene.per_listener else {}
+    return Features({k: CUE_SCALE * v for k, v in cues.items()}, per_attribute, per_listener)
 
 
 def _array(names: Sequence[str], styles: Sequence[Style]) -> Array:

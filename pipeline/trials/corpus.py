@@ -1,7 +1,7 @@
 """Many trials, stored by column so that a million of them fit in memory."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pipeline.errors import PipelineError
-from pipeline.trials.trial import Trial, fits, make_word, name_of, split_word
+from pipeline.errors import PipelineError, expect
+from pipeline.trials.trial import Description, Trial, fits, make_word, name_of, split_word
 
 Array = NDArray[Any]
 
 LABELS = ("domain", "speaker", "scene", "condition")
 SYNTHETIC_PREFIX = "synthetic-"
-BATCH_OBJECTS = 150_000
+TRIALS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +42,11 @@ class Corpus:
 
     @classmethod
     def from_trials(cls, trials: Iterable[Trial]) -> "Corpus":
-        listed = list(trials)
+        """A corpus of these `Trial` objects, in their order."""
+        listed = [
+            expect(trial, Trial, "each trial", "a Trial")
+            for trial in expect(trials, Iterable, "trials", "a list")
+        ]
         entities = [entity for trial in listed for entity in trial.entities]
         fields = (*LABELS, "text", "description", "logical_form")
         table = make_table(
@@ -69,7 +73,8 @@ class Corpus:
         return f"<Corpus {self.name}: {len(self):,} trials>"
 
     def __iter__(self) -> Iterator[Trial]:
-        return iter(self._trials)
+        for start in range(0, len(self), TRIALS_AT_ONCE):
+            yield from self.select(slice(start, start + TRIALS_AT_ONCE))._trials()
 
     def __getitem__(self, index: int) -> Trial:
         return next(iter(self.select([index])))
@@ -82,6 +87,14 @@ class Corpus:
         """The trials at these positions, or where this mask is true."""
         return replace(self, table=self.table.iloc[rows].reset_index(drop=True))
 
+    def alone(self) -> "Corpus":
+        """The same trials without the other trials' objects, to send to a worker."""
+        rows, sizes = self._object_rows()[0], self.column("objects")
+        own = {name: column[rows] for name, column in self.attributes.items()}
+        return replace(
+            self, table=self.table.assign(first=np.cumsum(sizes) - sizes), attributes=own
+        )
+
     def by_name(self) -> "Corpus":
         """In the order of the trials' names, so that the file's order can change no result."""
         return self.select(np.argsort(self.column("trial"), kind="stable"))
@@ -92,11 +105,21 @@ class Corpus:
         table = self.table.assign(description=nothing, text="", logical_form=nothing)
         return replace(self, table=table)
 
+    def reworded(self, change: Callable[[Description], Iterable[str]]) -> "Corpus":
+        said = self.column("description")
+        changed = {words: tuple(change(words)) for words in set(said)}
+        column = pd.Series([changed[words] for words in said], dtype=object)
+        return replace(self, table=self.table.assign(description=column))
+
     def singular(self) -> "Corpus":
         return self.select(self.column("targets") == 1)
 
     def described(self) -> "Corpus":
         return self.select(self.lengths() > 0)
+
+    def usable(self) -> "Corpus":
+        """The described trials with a single target, of which there must be one."""
+        return self.singular().described().require("described trial with a single target")
 
     def lengths(self) -> Array:
         """The number of words in each description, counted as recorded."""
@@ -109,7 +132,7 @@ class Corpus:
             rows = np.flatnonzero(codes == code)
             yield name, rows, self.select(rows)
 
-    def batches(self, most_objects: int = BATCH_OBJECTS) -> Iterator[Array]:
+    def batches(self, most_objects: int) -> Iterator[Array]:
         """Positions of trials of similar size, so that padding them at most doubles the work."""
         sizes = self.column("objects")
         size_class = np.ceil(np.log2(sizes))
@@ -133,6 +156,9 @@ class Corpus:
     def values(self, name: str) -> list[str]:
         return self.attributes[name].categories.tolist() if name in self.attributes else []
 
+    def is_real(self, value: str) -> bool:
+        return value.lower() not in self.placeholders
+
     def truth(self, words: Sequence[str]) -> Array:
         """Whether each word is true of each object: [word, object, trial], the target first."""
         shape = (len(words), self.column("objects").max(initial=1), len(self))
@@ -146,6 +172,10 @@ class Corpus:
                 if fits(word, candidate, self.placeholders):
                     row |= codes[name] == code_of[name][candidate]
         return truth
+
+    def targets(self) -> list[dict[str, str]]:
+        """Each trial's first target."""
+        return self._entities(self.column("first"))
 
     def target_attributes(self) -> list[str]:
         """The attributes for which some target has a value."""
@@ -214,23 +244,26 @@ class Corpus:
         shift = self.column("first") - (np.cumsum(sizes) - sizes)
         return np.arange(len(trial)) + shift[trial], trial
 
-    @cached_property
-    def _trials(self) -> list[Trial]:
-        rows, _ = self._object_rows()
+    def _entities(self, rows: Array) -> list[dict[str, str]]:
         entities: list[dict[str, str]] = [{} for _ in rows]
         for name, column in self.attributes.items():
             values = self.values(name)
             for entity, code in zip(entities, column.codes[rows].tolist()):
                 if code >= 0:
                     entity[name] = values[code]
-        trials, start = [], 0
+        return entities
+
+    def _trials(self) -> Iterator[Trial]:
+        entities, start = self._entities(self._object_rows()[0]), 0
         fields = ("trial", "targets", "objects", "description", *LABELS, "text", "logical_form")
         for name, targets, size, *rest in zip(*(self.column(f).tolist() for f in fields)):
-            scene = tuple(entities[start : start + size])
+            scene = tuple(entities[start : (start := start + size)])
             rest.append(self.placeholders)
-            trials.append(Trial(name, scene[:targets], scene[targets:], *rest))
-            start += size
-        return trials
+            yield Trial(name, scene[:targets], scene[targets:], *rest)
+
+
+def as_corpus(given: object, what: str = "corpus") -> Corpus:
+    return expect(given, Corpus, what, "a Corpus, from read_corpus or Corpus.from_trials")
 
 
 def make_table(objects: Any, targets: Any, **labels: Any) -> pd.DataFrame:

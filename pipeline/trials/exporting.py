@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from lxml import etree
 
-from pipeline.trials.corpus import LABELS, Corpus
+from pipeline.trials.corpus import LABELS, Corpus, as_corpus
 from pipeline.trials.spelling import typed_form
 from pipeline.trials.trial import Description, Trial, split_word
 
@@ -15,8 +15,8 @@ RECORD_FIELDS = (*LABELS, "targets", "distractors", "description", "text")
 
 
 def trial_table(corpus: Corpus) -> pd.DataFrame:
-    """A row per object, which `read_corpus` reads back as the same trials."""
-    table = corpus.object_frame()
+    """A row per object of `corpus`, which `read_corpus` reads back as the same trials."""
+    table = as_corpus(corpus).object_frame()
     sizes = corpus.column("objects")
     typed = {words: typed_form(words) for words in set(corpus.column("description"))}
     said = np.array([typed[words] for words in corpus.column("description")], dtype=object)
@@ -32,7 +32,7 @@ def trial_table(corpus: Corpus) -> pd.DataFrame:
 
 def records(corpus: Corpus) -> Iterator[dict[str, Any]]:
     """Each trial as plain data for JSON."""
-    for trial in _stream(corpus):
+    for trial in corpus:
         yield {"trial": trial.id, **{name: getattr(trial, name) for name in RECORD_FIELDS}}
 
 
@@ -48,7 +48,7 @@ def from_records(plain: Iterable[dict[str, Any]]) -> Corpus:
 
 def xml_documents(corpus: Corpus) -> Iterator[tuple[str, bytes]]:
     """Each trial's name and its TUNA XML."""
-    for trial in _stream(corpus):
+    for trial in corpus:
         root = etree.Element("TRIAL", ID=trial.id, CARDINALITY=str(len(trial.targets)))
         root.attrib.update({"CONDITION": trial.condition, "DOMAIN": trial.domain})
         scene = etree.SubElement(root, "DOMAIN")
@@ -67,8 +67,3 @@ def _mark(parent: etree._Element, words: Description) -> None:
     for name, value, negated in map(split_word, words):
         polarity = {"POLARITY": "neg"} if negated else {}
         etree.SubElement(parent, "ATTRIBUTE", polarity, NAME=name, VALUE=value)
-
-
-def _stream(corpus: Corpus, step: int = 10_000) -> Iterator[Trial]:
-    for start in range(0, len(corpus), step):
-        yield from corpus.select(slice(start, start + step))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pipeline.errors import whole
 from pipeline.trials.corpus import SYNTHETIC_PREFIX, Array, Corpus, concatenate, make_table
 from pipeline.trials.trial import TUNA_PLACEHOLDERS, make_word
 
@@ -39,8 +40,13 @@ POSITIONS = {"y-dimension": tuple("123"), "x-dimension": tuple("12345")}
 
 
 def sample_corpus(trials: int = 780, seed: int = 0) -> Corpus:
-    """Synthetic speakers who each describe the same 13 scenes, with positions shuffled."""
-    rng = np.random.default_rng(seed)
+    """Synthetic speakers who each describe the same 13 scenes, with positions shuffled.
+
+    Args:
+        trials: how many trials to make.
+        seed: the same seed gives the same trials.
+    """
+    rng, trials = np.random.default_rng(whole(seed, "seed")), whole(trials, "trials", 1)
     speaker, scene = np.divmod(np.arange(trials), len(SCENES))
     wordiness = rng.normal(size=trials // len(SCENES) + 1)
     parts = []

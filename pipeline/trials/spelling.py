@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
@@ -168,12 +168,9 @@ def respell(corpus: Corpus) -> Corpus:
         attributes[name], count = merge_spellings(corpus.values(name), column.codes)
         merged += count
     vocabulary = Vocabulary(attributes)
-    said = corpus.column("description")
-    spelled = {word: vocabulary.word(*split_word(word)) for word in set().union(*set(said))}
-    respelled = {words: tuple(spelled[word] for word in words) for words in set(said)}
-    table = corpus.table.assign(description=pd.Series([respelled[w] for w in said], dtype=object))
-    notes = {**corpus.notes, MERGED_NOTE: merged}
-    return replace(corpus, table=table, attributes=attributes, notes=notes)
+    spell = cache(lambda word: vocabulary.word(*split_word(word)))
+    respelled = corpus.reworded(lambda words: map(spell, words))
+    return replace(respelled, attributes=attributes, notes={**corpus.notes, MERGED_NOTE: merged})
 
 
 def _unquote(value: str) -> str:

@@ -47,22 +47,29 @@ def fits(word: str, value: str | None, placeholders: frozenset[str]) -> bool:
 
 @dataclass(frozen=True)
 class Trial:
-    """A scene and, if someone described its target, what they said."""
+    """A scene and, if someone described its target, what they said.
+
+    Args:
+        id: a name that no other trial has.
+        targets, distractors: objects, each as {attribute: value}.
+        description: `name:value` words in the order of first mention, with repeats as recorded.
+        domain, speaker, scene, condition: labels.
+        text: what was typed.
+        logical_form: for a plural description, a disjunction of conjunctions of words.
+        placeholders: values that are true of nothing. Only TUNA has any.
+    """
 
     id: str
     targets: tuple[Entity, ...]
     distractors: tuple[Entity, ...]
     description: Description = ()
-    """`name:value` words in the order of first mention, with repeats as recorded."""
     domain: str = "all"
     speaker: str = ""
     scene: str = ""
     condition: str = ""
     text: str = ""
     logical_form: tuple[Description, ...] = ()
-    """For a plural description: a disjunction of conjunctions of words."""
     placeholders: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
-    """Values that are true of nothing. Only TUNA has any."""
 
     @property
     def target(self) -> Entity:

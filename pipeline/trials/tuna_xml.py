@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import starmap
 from typing import TypeAlias
 
 from lxml import etree
@@ -20,10 +21,6 @@ _SPEAKER_AND_SCENE = re.compile(r"s(\d+)t(\d+)$", re.IGNORECASE)
 _OFFLINE = {"load_dtd": False, "resolve_entities": False, "no_network": True}
 _TEXT_TAGS = ("STRING-DESCRIPTION", "WORD-STRING")
 _MARKED_TEXT_TAGS = ("DESCRIPTION", "ANNOTATED-WORD-STRING")
-
-# The same objects recur from trial to trial, and their markup is the quickest key to them.
-MOST_KNOWN_ENTITIES = 20_000
-_known_entities: dict[bytes, tuple[str, Entity]] = {}
 
 
 def make_parser() -> etree.XMLParser:
@@ -49,7 +46,7 @@ def parse_trial(file: str, data: bytes, parser: etree.XMLParser) -> Trial | None
     if not _is_tuna(root):
         return None
     try:
-        return _trial(root, data)
+        return _trial(root)
     except PipelineError as error:
         raise PipelineError(f"{file}, {error}") from None
 
@@ -70,14 +67,14 @@ def _was_tuna(file: str, data: bytes) -> bool:
         return False
 
 
-def _trial(root: Element, data: bytes) -> Trial:
+def _trial(root: Element) -> Trial:
     name = tidy(root.get("ID", ""))
     parts = {child.tag: child for child in root}
     if not name:
         raise _fault(root, "TRIAL has no ID; give it one")
     if len(parts) < len(root):
         raise _fault(root, "TRIAL holds one of its parts twice; keep one")
-    targets, distractors = _entities(parts.get("DOMAIN", root), data)
+    targets, distractors = _entities(parts.get("DOMAIN", root))
     if root.get("CARDINALITY", "").strip() not in ("", str(len(targets))):
         raise _fault(root, f"CARDINALITY disagrees with the {len(targets)} target(s); mend either")
 
@@ -107,45 +104,32 @@ def _trial(root: Element, data: bytes) -> Trial:
     )
 
 
-def _entities(domain: Element, data: bytes) -> tuple[tuple[Entity, ...], tuple[Entity, ...]]:
+def _entities(domain: Element) -> tuple[tuple[Entity, ...], tuple[Entity, ...]]:
     if len(domain) > limits.OBJECTS_PER_TRIAL:
         raise _fault(domain, f"the scene is over the limit of {limits.OBJECTS_PER_TRIAL:,} objects")
-    if len(_known_entities) > MOST_KNOWN_ENTITIES:
-        _known_entities.clear()
     by_role: dict[str, list[Entity]] = {"target": [], "distractor": []}
-    elements = list(domain.iterchildren("ENTITY"))
-    for element, markup in zip(elements, _markup_of_entities(data, len(elements))):
-        role, entity = known = _known_entities.get(markup) or _entity(element)
-        if markup:
-            _known_entities[markup] = known
+    for element in domain.iterchildren("ENTITY"):
+        try:
+            role, entity = _entity(
+                element.get("TYPE", ""), tuple((a.get("NAME"), a.get("VALUE")) for a in element)
+            )
+        except PipelineError as error:
+            raise _fault(element, str(error)) from None
         by_role[role].append(entity)
     if not by_role["target"]:
         raise _fault(domain, 'no target; give one ENTITY in DOMAIN the TYPE "target"')
     return tuple(by_role["target"]), tuple(by_role["distractor"])
 
 
-def _markup_of_entities(data: bytes, count: int) -> list[bytes]:
-    """Each ENTITY's own bytes; none if a declaration or an encoding could change their sense."""
-    pieces = data.split(b"<ENTITY")[1:]
-    plain = data.isascii() and b"[" not in data and len(data) < 2048 * count
-    if not plain or len(pieces) != count:
-        return [b""] * count
-    return [*pieces[:-1], pieces[-1].rpartition(b"</DOMAIN>")[0]]
-
-
-def _entity(element: Element) -> tuple[str, Entity]:
-    role = element.get("TYPE", "").strip().lower()
-    entity: dict[str, str] = {}
-    try:
-        if role not in ("target", "distractor"):
-            raise PipelineError('ENTITY needs TYPE="target" or TYPE="distractor"')
-        limits.check(len(element), limits.ATTRIBUTES, "attributes", "keep fewer")
-        for attribute in element:
-            name, value = _pair(attribute.get("NAME"), attribute.get("VALUE"))
-            if value and entity.setdefault(name, value) != value:
-                raise PipelineError(f"this ENTITY has two values for {name}; keep one")
-    except PipelineError as error:
-        raise _fault(element, str(error)) from None
+@lru_cache(maxsize=2**14)  # the same objects recur from trial to trial
+def _entity(role: str, attributes: tuple[tuple[str | None, str | None], ...]) -> tuple[str, Entity]:
+    role, entity = role.strip().lower(), dict[str, str]()
+    if role not in ("target", "distractor"):
+        raise PipelineError('ENTITY needs TYPE="target" or TYPE="distractor"')
+    limits.check(len(attributes), limits.ATTRIBUTES, "attributes", "keep fewer")
+    for name, value in starmap(_pair, attributes):
+        if value and entity.setdefault(name, value) != value:
+            raise PipelineError(f"this ENTITY has two values for {name}; keep one")
     return role, entity
 
 

@@ -4,6 +4,7 @@ Needs Python 3.12 and `pip install ".[peers]"`. Pass a corpus to use its scenes 
 """
 
 import argparse
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,14 +16,13 @@ import numpy as np
 import pandas as pd
 import with_jax
 import with_memo
-from joblib import cpu_count
 
-from pipeline import Settings, read_corpus, sample_corpus
+from pipeline import read_corpus, sample_corpus
 from pipeline.experiments.two_word import domain_games, select_trials
 from pipeline.reporting.tables import markdown
 from pipeline.rsa import agents
-from pipeline.rsa.listed import ListedSpeaker
-from pipeline.speakers.inventory import MODELS
+from pipeline.rsa.shared_tree import SharedTree
+from pipeline.speakers.rational import MODELS
 
 ROWS = {"target": agents.FIRST_REFERENT, "all": agents.EVERY_REFERENT}
 DENSE_BATCH = 20_000  # memo's dense arrays for more games than this take too many gigabytes
@@ -47,22 +47,6 @@ def first_of_each(games: Any) -> Any:
     return np.flatnonzero(~pd.Series(map(bytes, packed)).duplicated())
 
 
-def report_optima(speakers: list[ListedSpeaker], games: Any) -> None:
-    """Both speakers with their optima; and what collapsing gains if each game comes 100 times."""
-
-    def solve(truth: Any) -> None:
-        for speaker in speakers:
-            speaker.optima(truth)
-
-    count = games.shape[-1]
-    repeated = np.tile(games[..., : count // 100], 100)
-    collapsed = seconds(lambda: solve(repeated.take(first_of_each(repeated), axis=-1)))
-    print(
-        f"  both speakers with optima, one core: {count / seconds(partial(solve, games)) / 1e6:.2f}"
-        f" million trials a second; collapsing 100 repeats first: {count / collapsed / 1e6:.2f}"
-    )
-
-
 def seconds(run: Callable[[], Any]) -> float:
     """The best of at least three warm runs."""
     times: list[float] = []
@@ -74,11 +58,17 @@ def seconds(run: Callable[[], Any]) -> float:
     return min(times[1:])
 
 
-def compare(speaker: ListedSpeaker, truth: Any, rows: slice) -> dict[str, float]:
+def compare(speaker: with_jax.Speaker, truth: Any, rows: slice) -> dict[str, float]:
     """Games a second. Peers get their input in their own layout, already on their device."""
-    ours = partial(speaker.probabilities, truth, rows=rows, threads=cpu_count())
-    expected, games_first = ours(), jax.device_put(truth.transpose(2, 0, 1))
-    dense_batch = games_first if speaker.tree.is_flat else games_first[:DENSE_BATCH]
+    shared = SharedTree(speaker.words, speaker.incremental)
+    size = shared.games_at_once(len(range(truth.shape[1])[rows]))
+    batches = [part.copy() for part in np.array_split(truth, -(-truth.shape[-1] // size), -1)]
+
+    def ours() -> list[Any]:  # a batch at a time, as the commands ask
+        return [shared.speaker(part, speaker.step_costs, speaker.alpha, rows) for part in batches]
+
+    expected, games_first = np.concatenate(ours(), -1), jax.device_put(truth.transpose(2, 0, 1))
+    dense_batch = games_first[:DENSE_BATCH] if speaker.incremental else games_first
     peers = {
         "memo": partial(with_memo.build(speaker, rows, truth.shape[1]), dense_batch),
         "JAX": partial(with_jax.build(speaker, rows, False), games_first),
@@ -102,14 +92,17 @@ def main() -> None:
     parser.add_argument("--alpha", type=float, default=1)
     parser.add_argument("--games", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     options = parser.parse_args()
+    if hasattr(os, "sched_setaffinity"):  # one core each, as a worker has; before JAX counts them
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     jax.config.update("jax_enable_x64", True)
     corpus = read_corpus(options.corpus) if options.corpus else sample_corpus()
-    rows, settings = [], Settings(alpha=options.alpha)
+    rows = []
     for domain, trials, inventory in domain_games(select_trials(corpus, 2), "spoken"):
         games = distinct_games(trials.truth(inventory.words), inventory.words, max(options.games))
-        speakers = dict(zip(MODELS, settings.speakers(inventory)))
-        print(f"{corpus.name}, {domain}: {len(inventory.utterances)} utterances")
-        report_optima(list(speakers.values()), games)
+        speakers = {
+            m: with_jax.Speaker(inventory.numbered, m == "IP", options.alpha) for m in MODELS
+        }
+        print(f"{corpus.name}, {domain}: {len(inventory)} utterances")
         for model, wanted, count in product(MODELS, ROWS, options.games):
             speed = compare(speakers[model], games[..., :count].copy(), ROWS[wanted])
             ours = speed.pop("ours")

@@ -34,6 +34,14 @@ def percentiles(draws: Array) -> Array:
         return np.nanpercentile(draws, [2.5, 97.5], axis=0)
 
 
+def widened_percentiles(draws: Array, speakers: int) -> Array:
+    """The same, widened as a t interval is, since resamples of few speakers vary too little."""
+    from scipy.special import ndtr, stdtrit
+
+    tail = ndtr(stdtrit(speakers - 1, 0.025) * np.sqrt(speakers / (speakers - 1)))
+    return np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull")
+
+
 def mean_with_interval(values: Array, speakers: Array, seed: int) -> Array:
     """[mean, low, high; column] of `values` [trial, column], where NaN is no value.
 

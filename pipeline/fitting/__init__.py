@@ -1,0 +1,1 @@
+"""Likelihoods of named parameters, and what is estimated from them. Knows no model."""
