@@ -1,15 +1,17 @@
 """Rational Speech Acts models on real referring expressions."""
 
 from pipeline.errors import PipelineError
-from pipeline.experiments.fitting import fit_speakers
 from pipeline.experiments.leaderboard import run_leaderboard
+from pipeline.experiments.model_fits import fit_models
 from pipeline.experiments.sensitivity import sensitivity
+from pipeline.experiments.speaker_fits import fit_speakers
 from pipeline.experiments.two_word import Settings, two_word_experiment
 from pipeline.games.ambiguity import AmbiguityGame
 from pipeline.games.files import load_game
 from pipeline.games.game import Game
 from pipeline.games.grammar_game import GrammarGame
 from pipeline.games.inputs import UndefinedWarning
+from pipeline.models.model import Model
 from pipeline.reporting.folder import open_results
 from pipeline.reporting.model_files import load_model, save_model
 from pipeline.speakers.learned import LearnedSpeaker
@@ -29,6 +31,7 @@ __all__ = [
     "Game",
     "GrammarGame",
     "LearnedSpeaker",
+    "Model",
     "PipelineError",
     "RationalSpeaker",
     "Settings",
@@ -36,6 +39,7 @@ __all__ = [
     "Trial",
     "UndefinedWarning",
     "__version__",
+    "fit_models",
     "fit_speakers",
     "load_game",
     "load_model",

@@ -14,7 +14,9 @@ COMMANDS = {
     "reproduce": "set each number printed in the two papers beside the computed one",
     "solve": "print the tables of one game, and draw its tree",
     "benchmark": "score speakers against people's descriptions",
-    "fit": "estimate alpha, costs and reliabilities from descriptions",
+    "fit": "fit a model to speakers' descriptions or listeners' choices",
+    "predict": "give a fitted model's probabilities in new scenes",
+    "simulate": "run an experiment's design on a model",
     "export": "write the trials as a trial table or as JSON Lines",
     "report": "make one HTML page from a results folder",
 }

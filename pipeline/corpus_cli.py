@@ -3,7 +3,7 @@
 import argparse
 import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -121,11 +121,13 @@ def start(
     runs: Sequence[str],
     tables: Sequence[str],
     files: Sequence[str],
+    covariates: Collection[str] = (),
+    model_files: Sequence[Path] = (),
 ) -> Iterator[Job]:
     """Read the corpus, and check that these tables and files can be saved; at the end, save."""
     with _cluster(options.scheduler):
         source = find_corpus(options.corpus)
-        corpus = _read(source, options)
+        corpus = _read(source, options, covariates)
         job = Job(corpus, corpus_record(corpus))
         out = options.out or _default_folder(job.about_corpus)
         figures = not getattr(options, "no_figures", True)
@@ -136,7 +138,7 @@ def start(
             names += figure_names(tables)
         named = source, getattr(options, "predictions", None), getattr(options, "folds", None)
         inputs = [path(str(name)) for name in named if name and path(str(name)).exists()]
-        check_destination(out, job.about_corpus, runs, names, inputs)
+        check_destination(out, job.about_corpus, runs, names, [*inputs, *model_files])
         print(describe_corpus(corpus))
         with redirect_stdout(io.StringIO()) as summary:  # so that `| head` cannot stop the save
             yield job
@@ -148,11 +150,15 @@ def start(
         print("These trials are synthetic. For the real corpus:\n  python -m pipeline.download")
 
 
-def _read(source: str | Path | None, options: argparse.Namespace) -> Corpus:
+def _read(
+    source: str | Path | None, options: argparse.Namespace, covariates: Collection[str]
+) -> Corpus:
     columns = {"attributes": options.attributes, "drop": options.drop or ()}
     columns["rename"] = dict(options.rename or ())
     if source is not None:
-        return read_corpus(source, options.jobs, noun=options.noun, **columns)
+        return read_corpus(
+            source, options.jobs, noun=options.noun, covariates=covariates, **columns
+        )
     if any(columns.values()):
         raise PipelineError("--attributes, --drop and --rename are for a table; add --corpus")
     return with_noun(sample_corpus(), options.noun)
@@ -162,8 +168,14 @@ def _as_saved(run: Run, corpus: Corpus, figures: bool) -> tuple[Record, Files]:
     files: dict[str, Content] = {f"{name}.csv": table for name, table in run.tables.items()}
     files |= run.files
     for name, content in files.items():
-        if corpus.synthetic and isinstance(content, pd.DataFrame) and "target" not in content:
-            files[name] = content.assign(data="synthetic")
+        if (
+            corpus.synthetic
+            and isinstance(content, pd.DataFrame)
+            and not {"target", "heard"} & {*content}
+        ):
+            # R's tools for draws take numbers alone.
+            label = {"synthetic__": 1} if ".chain" in content else {"data": "synthetic"}
+            files[name] = content.assign(**label)
     if figures:
         from pipeline.reporting.gallery import figure_files
 
@@ -175,10 +187,11 @@ def _as_saved(run: Run, corpus: Corpus, figures: bool) -> tuple[Record, Files]:
 def describe_corpus(corpus: Corpus) -> str:
     kind = "synthetic trials" if corpus.synthetic else "trials"
     noun, candidates = find_noun(corpus)
-    speakers = len(set(corpus.column("speaker")) - {""})
-    people = f"{speakers:,} speaker{'s' * (speakers != 1)}"
-    if unnamed := int((corpus.column("speaker") == "").sum()):
-        people += f"; {unnamed:,} trials name none, and each counts as a speaker of its own"
+    speakers = len(set(corpus.people()) - {""})
+    who = "listener" if corpus.column("heard").any() else "speaker"
+    people = f"{speakers:,} {who}{'s' * (speakers != 1)}"
+    if unnamed := int((corpus.people() == "").sum()):
+        people += f"; {unnamed:,} trials name none, and each counts as a {who} of its own"
     if speakers + unnamed < FEWEST_SPEAKERS:
         people += f"; intervals need {FEWEST_SPEAKERS}"
     lines = [
@@ -186,7 +199,7 @@ def describe_corpus(corpus: Corpus) -> str:
         f"attributes: {', '.join(corpus.attributes)}",
         f"noun: {noun or (f'not known (perhaps {some(candidates)})' if candidates else 'none')}",
         people,
-        *([f"columns set aside: {some(corpus.set_aside)}"] if corpus.set_aside else []),
+        *([f"other columns, not attributes: {some(corpus.set_aside)}"] if corpus.set_aside else []),
         *(f"{note}: {count:,}" for note, count in corpus.notes.items()),
     ]
     return "\n  ".join(lines)

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 # Workers take up to a second to start and import, so less work than this stays in one process.
 SECONDS_WORTH_SPREADING = 2.5
 SECONDS_TO_MEASURE = 0.1
-SECONDS_BEFORE_PROGRESS = 1.0
+SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LOG_LINES = 1.0, 5.0
 
 
 def spread(
@@ -33,11 +33,16 @@ def spread(
     if jobs is None:
         jobs = _configured_jobs() or (-1 if long else None)
     results = _results(work, iter(tasks), count, jobs)
-    if count < 2 or not sys.stderr.isatty():
-        return results
+    return results if count < 2 else iter(progress_bar(label, count, results))
+
+
+def progress_bar(label: str, count: int, items: Iterable[Any] | None = None) -> Any:
+    """It appears once work has proved long. A log, which cannot be redrawn, gets fewer updates."""
     from tqdm import tqdm
 
-    return iter(tqdm(results, label, count, leave=False, delay=SECONDS_BEFORE_PROGRESS))
+    seconds = SECONDS_BEFORE_PROGRESS if sys.stderr.isatty() else SECONDS_BETWEEN_LOG_LINES
+    pause = 0.1 if sys.stderr.isatty() else seconds
+    return tqdm(items, label, count, leave=False, delay=seconds, mininterval=pause, maxinterval=30)
 
 
 def _results(

@@ -13,9 +13,9 @@ FEWEST_SPEAKERS = 5  # resampling fewer gives a handful of values, and far too n
 
 
 def speaker_numbers(trials: Corpus) -> Array:
-    """A trial without a speaker counts as a speaker of its own."""
-    numbers, _ = pd.factorize(trials.column("speaker"), sort=True)
-    anonymous = trials.column("speaker") == ""
+    """Who responded in each trial. One that names nobody counts as a person of its own."""
+    people = trials.people()
+    numbers, anonymous = pd.factorize(people, sort=True)[0], people == ""
     numbers[anonymous] = len(trials) + np.arange(anonymous.sum())
     return np.unique(numbers, return_inverse=True)[1]
 
@@ -42,7 +42,9 @@ def widened_percentiles(draws: Array, speakers: int) -> Array:
     return np.quantile(draws, [tail, 1 - tail], axis=0, method="weibull")
 
 
-def mean_with_interval(values: Array, speakers: Array, seed: int) -> Array:
+def mean_with_interval(
+    values: Array, speakers: Array, seed: int, weights: Array | None = None
+) -> Array:
     """[mean, low, high; column] of `values` [trial, column], where NaN is no value.
 
     Too few speakers give no interval.
@@ -50,8 +52,9 @@ def mean_with_interval(values: Array, speakers: Array, seed: int) -> Array:
     order = np.argsort(speakers, kind="stable")
     starts = np.flatnonzero(np.diff(speakers[order], prepend=-1))
     known = ~np.isnan(values)
-    sums = np.add.reduceat(np.where(known, values, 0)[order], starts)
-    counts = np.add.reduceat(known[order].astype(float), starts)
+    weight = np.ones((1, 1)) if weights is None else weights[:, None]
+    sums = np.add.reduceat((np.where(known, values, 0) * weight)[order], starts)
+    counts = np.add.reduceat((known * weight)[order], starts)
     result = np.full((3, values.shape[1]), np.nan)
     rng, usable = np.random.default_rng(seed), (counts > 0).sum(0) >= FEWEST_SPEAKERS
     blocks = (resampled_counts(len(starts), BLOCK, rng) for _ in range(RESAMPLES // BLOCK))

@@ -9,7 +9,7 @@ import pandas as pd
 from pipeline import PipelineError, cli, corpus_cli, open_results, read_corpus
 from pipeline.__main__ import dispatch
 from pipeline.errors import refuse
-from pipeline.experiments.fitting import UNIDENTIFIED
+from pipeline.fitting.uncertainty import UNIDENTIFIED
 from pipeline.trials.reading import is_tuna
 
 RESULTS = Path(__file__).resolve().parent.parent / "results"

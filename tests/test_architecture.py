@@ -4,9 +4,29 @@ from conftest import ROOT
 
 # A part may import only the parts before it; anything unlisted is a command.
 PARTS = [
-    *("version", "errors", "limits", "text", "parallel", "rsa", "trials", "drawing", "games"),
+    *(
+        "version",
+        "errors",
+        "limits",
+        "text",
+        "toml_files",
+        "parallel",
+        "rsa",
+        "trials",
+        "drawing",
+        "games",
+    ),
     *("resampling", "fitting"),
-    *("speakers", "scoring", "experiments", "reporting", "cli", "corpus_cli"),
+    *(
+        "speakers",
+        "models",
+        "scoring",
+        "experiments",
+        "reporting",
+        "cli",
+        "corpus_cli",
+        "model_cli",
+    ),
 ]
 
 

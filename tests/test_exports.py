@@ -140,8 +140,8 @@ def test_commands_take_the_options_and_print_what_they_found(command):
     table.rename(columns={"target": "is target"}).to_csv("t.csv", index=False)
     options = ["--drop", "image,broken", "--rename", "vp=speaker,is target=target"]
     printed = command("export", "--corpus", "t.csv", "--out", "out", *options)
-    found = "attributes: colour, size, type\n  noun: type\n  6 speakers\n  columns set aside: block"
-    assert found in printed
+    found = "attributes: colour, size, type\n  noun: type\n  6 speakers\n"
+    assert found + "  other columns, not attributes: block" in printed
     assert list(read_corpus("out/trials.csv")) == EXPECTED
     assert "did you mean 'image'" in command(
         "export", "--corpus", "t.csv", *options, "--drop", "imag", code=2

@@ -160,7 +160,7 @@ def test_a_saved_model_loads_and_describes_the_same(sample, speaker):
     text = Path("m.json").read_text()
     for damaged, message in (
         (text[:500], "not a whole model"),
-        (text.replace('"format_version": 1', '"format_version": 99'), "later release"),
+        (text.replace('"format_version": 2', '"format_version": 99'), "later release"),
     ):
         Path("m.json").write_text(damaged)
         with pytest.raises(PipelineError, match=message):

@@ -115,7 +115,10 @@ def test_a_game_the_corpus_speaker_and_the_likelihood_agree(model, graded, utter
         "reliability": rng.uniform(0.6, 0.95, 3),
     }
     point = problem.likelihood.point(values)
-    speaker.models["all"], speaker.attributes["all"] = problem.estimates(point), NAMES
+    speaker.models["all"], speaker.attributes["all"] = (
+        problem.estimates(problem.report(point)),
+        NAMES,
+    )
     losses, any_order = problem.likelihood.losses(), speaker.log_probability(corpus)
     for index, trial in enumerate(problem.trials):
         game = Game(**as_a_game(speaker, trial))

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipeline.rsa.arithmetic import Arithmetic, Array
+from pipeline.fitting.priors import Prior
+from pipeline.rsa.arithmetic import LOG, Arithmetic, Array
 
 Values = Mapping[str, Any]
 LogProbability = Callable[[Values, Any, Arithmetic], Array]
@@ -21,6 +22,22 @@ class Free(NamedTuple):
     low: float = -np.inf
     high: float = np.inf
     vague: float = np.inf  # a standard error above which the data say next to nothing
+    prior: Prior | None = None  # uniform between the bounds, if none is given
+
+
+class Responses(NamedTuple):
+    """All that could be said or chosen. The trials of one case have the same probabilities."""
+
+    label: Array  # [response]
+    case: Array  # [response], in order
+    case_of_trial: Array
+    observed: Any  # sparse [trial, response]: how often it was made
+
+    def cells(self) -> tuple[Array, Array]:
+        """Each trial with each response that is open to it."""
+        first, last = (np.searchsorted(self.case, self.case_of_trial, s) for s in ("left", "right"))
+        trial = np.repeat(np.arange(len(first)), last - first)
+        return trial, np.arange(len(trial)) + (last - np.cumsum(last - first))[trial]
 
 
 @dataclass(frozen=True)
@@ -53,6 +70,22 @@ class Likelihood:
         weights = np.ones(self.observed[0].shape[0]) if weights is None else weights
         return [weights @ observed for observed in self.observed]
 
+    def by_trial(self, points: Array) -> Array:
+        """The log-likelihood of each [point, trial]."""
+        found = np.zeros((len(points), self.observed[0].shape[0]))
+        for block, observed in zip(self.blocks, self.observed):
+            cells = np.unique(observed.col)
+            marks = observed.tocsc()[:, cells]
+            if len(points) == 1:  # not worth compiling
+                with np.errstate(all="ignore"):
+                    values = self.log_probability(self.values(points[0]), block, LOG).ravel()[
+                        None, cells
+                    ]
+            else:
+                values = _at_each(self.log_probability, self._layout, points, block, cells)
+            found += (marks @ values.T).T
+        return found
+
     def traced(self) -> Callable[[Array, Any, Array], Array]:
         """The log-likelihood of a point, given a block and its counts, for JAX to transform."""
         return _traced(self.log_probability, self._layout)
@@ -84,12 +117,15 @@ class Likelihood:
         return tuple((name, free.shape) for name, free in self.free.items())
 
 
-def marking(cells: Array, count: int) -> Any:
+def marking(cells: Array, count: int, times: Array | None = None) -> Any:
     """A block's `observed`, from the numbers of each [trial, step]'s cell, or -1 for none."""
     from scipy import sparse
 
     trial, step = np.nonzero(cells >= 0)
-    return sparse.coo_array((np.ones(len(trial)), (trial, cells[trial, step])), (len(cells), count))
+    return sparse.coo_array(
+        (np.ones(len(trial)) if times is None else times[trial, step], (trial, cells[trial, step])),
+        (len(cells), count),
+    )
 
 
 def _named(layout: Any, point: Array) -> Values:
@@ -99,13 +135,30 @@ def _named(layout: Any, point: Array) -> Values:
     return values
 
 
+def _at_each(
+    log_probability: LogProbability, layout: Any, points: Array, block: Any, cells: Array
+) -> Array:
+    import jax
+
+    from pipeline.rsa import differentiable
+
+    def at_each(points: Array, block: Any) -> Any:
+        return jax.lax.map(
+            lambda p: log_probability(_named(layout, p), block, differentiable.LOG).ravel()[cells],
+            points,
+        )
+
+    with jax.enable_x64():
+        return np.asarray(jax.jit(at_each)(points, block))
+
+
 @lru_cache(maxsize=8)
 def _traced(log_probability: LogProbability, layout: Any) -> Any:
-    from pipeline.rsa.differentiable import LOG
+    from pipeline.rsa import differentiable
 
     def log_likelihood(point: Array, block: Any, counts: Array) -> Array:
-        cells = log_probability(_named(layout, point), block, LOG).ravel()
-        return (counts * LOG.xp.where(counts > 0, cells, 0)).sum()
+        cells = log_probability(_named(layout, point), block, differentiable.LOG).ravel()
+        return (counts * differentiable.LOG.xp.where(counts > 0, cells, 0)).sum()
 
     return log_likelihood
 

@@ -1,8 +1,6 @@
 """Games from TOML files, whose keys are the arguments of the game's class."""
 
 import inspect
-import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +11,8 @@ from pipeline.errors import PipelineError, as_path, some, unknown
 from pipeline.games.ambiguity import AmbiguityGame
 from pipeline.games.game import Game
 from pipeline.games.grammar_game import GrammarGame
-from pipeline.text import not_text, open_text, spelling_key, tidy
+from pipeline.text import spelling_key, tidy
+from pipeline.toml_files import read_toml
 
 AnyGame = Game | GrammarGame | AmbiguityGame
 
@@ -31,23 +30,14 @@ def load_game(source: str | Path) -> AnyGame:
         if str(source) not in example_names():
             raise PipelineError(f"{path}: no such file; the examples are {some(example_names())}")
         path = EXAMPLES / f"{source}.toml"
-    limits.check(path.stat().st_size, limits.GAME_FILE_BYTES, f"{path}: bytes", "use the library")
+    keys = read_toml(path, limits.GAME_FILE_BYTES)
     try:
-        with open_text(path) as file:
-            text = file.read().replace("\u00a0", " ")
-        return _build(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
-    except UnicodeError:
-        raise not_text(path) from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PipelineError(f"{path}: {error}; write it as TOML, with text in quotes") from None
+        return _build(keys)
     except PipelineError as error:
         raise PipelineError(f"{path}: {error}") from None
 
 
-def _build(document: dict[str, Any]) -> AnyGame:
-    typed = {re.sub("[ -]", "_", spelling_key(key)): value for key, value in document.items()}
-    if len(typed) < len(document):
-        raise PipelineError("a key stands twice in different spellings; keep one")
+def _build(typed: dict[str, Any]) -> AnyGame:
     kind = _kind(typed)
     parameters = inspect.signature(kind).parameters
     referents = typed.get("referents")

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pipeline.drawing.style import render
-from pipeline.reporting import model_figures, two_word_figures
+from pipeline.reporting import fit_figures, model_figures, two_word_figures
 
 
 class Plate(NamedTuple):
@@ -61,6 +61,13 @@ PLATES = (
         model_figures.fit_figure,
         "Fitted speakers: how often each attribute, and each set of them, is said",
     ),
+    Plate(
+        "rates",
+        "rates",
+        fit_figures.rates_figure,
+        "Observed and predicted responses, with 95% intervals",
+    ),
+    Plate("posterior", "traces", fit_figures.posterior_figure, "The posterior, chain by chain"),
 )
 
 

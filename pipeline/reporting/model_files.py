@@ -1,4 +1,4 @@
-"""Fitted and learned speakers as readable JSON."""
+"""Fitted models and speakers as readable JSON."""
 
 import inspect
 import json
@@ -6,33 +6,50 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from pipeline import limits
 from pipeline.errors import PipelineError, as_path
+from pipeline.models.files import read_model_file
+from pipeline.models.model import Model
 from pipeline.reporting.atomic import replace_file
 from pipeline.speakers.learned import LearnedSpeaker, Weights
 from pipeline.speakers.rational import Estimates, FittedSpeaker
 from pipeline.text import open_text
 
 FORMAT = "tuna-rsa model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks the kind "model", and the settings that now have defaults
 KINDS: dict[str, Any] = {"fitted": (FittedSpeaker, Estimates), "learned": (LearnedSpeaker, Weights)}
 
-Savable = FittedSpeaker | LearnedSpeaker
+Savable = FittedSpeaker | LearnedSpeaker | Model
 
 
 def model_json(speaker: Savable) -> str:
-    if not isinstance(speaker, Savable) or not speaker.models:
-        raise PipelineError("only a FittedSpeaker or LearnedSpeaker is saved, after its `fit`")
-    document = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "kind": "fitted" if isinstance(speaker, FittedSpeaker) else "learned",
-        "synthetic": speaker.synthetic,
-        "settings": {n: getattr(speaker, n) for n in inspect.signature(type(speaker)).parameters},
-        "attributes": speaker.attributes,
-        "domains": {domain: asdict(model) for domain, model in speaker.models.items()},
-    }
-    return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+    if not isinstance(speaker, Savable) or not getattr(speaker, "models", True):
+        raise PipelineError(
+            "only a Model, or a FittedSpeaker or LearnedSpeaker after `fit`, is saved"
+        )
+    document = {"format": FORMAT, "format_version": FORMAT_VERSION, "synthetic": speaker.synthetic}
+    if isinstance(speaker, Model):
+        document |= {"kind": "model", "keys": speaker.keys}
+    else:
+        document |= {
+            "kind": "fitted" if isinstance(speaker, FittedSpeaker) else "learned",
+            "settings": {
+                n: getattr(speaker, n) for n in inspect.signature(type(speaker)).parameters
+            },
+            "attributes": speaker.attributes,
+            "domains": {domain: asdict(model) for domain, model in speaker.models.items()},
+        }
+    return json.dumps(document, indent=1, ensure_ascii=False, default=_plain) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """A side table that was given as a DataFrame, a path, or a number of numpy's."""
+    if isinstance(value, pd.DataFrame):
+        return value.astype(object).where(value.notna(), "").to_dict("list")
+    return value.item() if isinstance(value, np.generic) else str(value)
 
 
 def save_model(speaker: Savable, path: str | Path) -> None:
@@ -40,9 +57,13 @@ def save_model(speaker: Savable, path: str | Path) -> None:
     replace_file(as_path(path, "path"), model_json(speaker))
 
 
-def load_model(path: str | Path) -> Savable:
-    """The speaker or model that `save_model` or `fit` wrote to `path`."""
+def load_model(path: str | Path) -> Any:
+    """The model or speaker that `save_model` or `fit` wrote to `path`; or else the `Model` in a
+    TOML file, or the shipped one of that name.
+    """
     path = as_path(path, "path")
+    if path.suffix.lower() == ".toml" or not (path.suffix or path.is_file()):
+        return read_model_file(path)
     if not path.is_file():
         raise PipelineError(f"{path}: no such file; check the path")
     limits.check(path.stat().st_size, limits.MODEL_FILE_BYTES, f"{path}: bytes", "check the path")
@@ -52,13 +73,17 @@ def load_model(path: str | Path) -> Savable:
         if document["format"] != FORMAT:
             raise ValueError("another program's format")
         if document["format_version"] <= FORMAT_VERSION:
-            return _speaker(document)
+            return _speaker(document, path)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise PipelineError(f"{path}: not a whole model ({error!r}); fit it again") from None
     raise PipelineError(f"{path}: written by a later release; upgrade tuna-rsa")
 
 
-def _speaker(document: dict[str, Any]) -> Savable:
+def _speaker(document: dict[str, Any], path: Path) -> Savable:
+    if document["kind"] == "model":
+        declared = Model(**document["keys"])
+        declared.synthetic, declared.source = document["synthetic"], path
+        return declared
     speaker_class, model_class = KINDS[document["kind"]]
     speaker = speaker_class(**document["settings"])
     speaker.synthetic = document["synthetic"]

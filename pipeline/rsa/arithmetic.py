@@ -82,7 +82,7 @@ class Arithmetic(ABC):
 
     def for_each(self, per_group: Array, among: Among) -> Array:
         """A value for each group, as one that fits each of its entries."""
-        return per_group[among.run] if isinstance(among, Runs) else per_group
+        return per_group.take(among.run, 0) if isinstance(among, Runs) else per_group
 
     def scale(self, values: Array, among: Among) -> Array:
         """The largest value, where it only keeps sums in range, and cancels."""

@@ -18,6 +18,9 @@ class _OnJax(Arithmetic):
             return jax.ops.segment_sum(values, among.run, len(among.starts), True)
         return values.sum(among, keepdims=True)
 
+    def for_each(self, per_group: Any, among: Among) -> Any:
+        return per_group[among.run] if isinstance(among, Runs) else per_group
+
     def scale(self, values: Any, among: Among) -> Any:
         return self.largest(jax.lax.stop_gradient(values), among)
 

@@ -59,4 +59,4 @@ def listener_features(scenes: Scenes, templates: Templates) -> Array:
     decisive = (failed == 1).astype(np.float32) @ differs.transpose(0, 2, 1) > 0
     needless = ((templates.added > 0) & ~decisive).sum(2).T
     singles_out = (log_listener == 0) & templates.ends[:, None]
-    return np.array([log_listener, singles_out, needless], np.float32)
+    return np.array([log_listener, singles_out, needless], float)

@@ -9,14 +9,14 @@ import numpy as np
 from pipeline.fitting.likelihood import Loss
 from pipeline.fitting.optimiser import minimise
 from pipeline.rsa import agents
-from pipeline.rsa.arithmetic import LOG, Array
+from pipeline.rsa.arithmetic import LOG, Array, Runs
 from pipeline.speakers.features import LISTENER_FEATURES, Features, listener_features
 from pipeline.speakers.scenes import Scenes
 from pipeline.speakers.templates import Templates
 
 PENALTIES = (27.0, 9.0, 3.0, 1.0, 0.3)
 INNER_FOLDS = 3
-FEWEST_FOR_CHOOSING = 30
+FEWEST_FOR_CHOOSING, MOST_FOR_CHOOSING = 30, 2_000  # trials on which the penalty is chosen
 SHARED_SCALE = 3.0  # a weight that serves every attribute is better determined: penalise it less
 LONGEST_COUNTED = 6
 
@@ -24,8 +24,9 @@ LONGEST_COUNTED = 6
 class Block(NamedTuple):
     cues: Array  # [cue, game]
     per_attribute: Array  # [feature, attribute, game]
-    listener: Array  # [feature, node, game]
     per_listener: Array  # [factor, game]
+    listener: Array  # [feature, node, scene]
+    scenes: Runs  # [game]: games that differ only in their cues share a scene
     possible: Array  # [node, game]
 
 
@@ -54,16 +55,14 @@ class LogLinear:
         templates.check_size(len(examples))
         shape = _shape_features(names, templates)
         self._shape = np.array([*shape.values()])
-        self._blocks = [
-            Block(
-                cues[:, games],
-                SHARED_SCALE * per_attribute[..., games],
-                listener_features(scenes.take(games), templates),
-                SHARED_SCALE * per_listener[:, games],
-                templates.possible(available[:, games]),
-            )
-            for games in map(examples.__getitem__, templates.blocks(len(examples)))
-        ]
+        scene, self._blocks = scenes.distinct()[0], []
+        for games in map(examples.__getitem__, templates.blocks(len(examples))):
+            alike = Runs.of(scene[games])
+            listener = listener_features(scenes.take(games[alike.starts]), templates)
+            own, factors = (SHARED_SCALE * a[..., games] for a in (per_attribute, per_listener))
+            possible = templates.possible(available[:, games])
+            self._blocks.append(Block(cues[:, games], own, factors, listener, alike, possible))
+        self._inputs = names, scenes, features, available
         groups = [
             [f"{name} | {cue}" for name, cue in product(names, features.cues)],
             [*features.per_attribute],
@@ -86,37 +85,42 @@ class LogLinear:
     def train(self, said: Array) -> tuple[dict[str, float], float]:
         """Weights by name, and the penalty chosen, given each trial's template or -1."""
         penalty, point = PENALTIES[-2], np.zeros(len(self.labels))
-        if (said >= 0).sum() >= FEWEST_FOR_CHOOSING:
+        if len(said) > MOST_FOR_CHOOSING:
+            some = np.random.default_rng(0).permutation(len(said))[:MOST_FOR_CHOOSING]
+            penalty, point = self._among(some)._choose_penalty(said[some])
+        elif (said >= 0).sum() >= FEWEST_FOR_CHOOSING:
             penalty, point = self._choose_penalty(said)
         point = _ridge_fit(self.loss(said), penalty, point, tolerance=1e-7)
         return dict(zip(self.labels, (point * self._scale).tolist())), penalty
 
     def loss(self, said: Array) -> Loss:
         """The negative log-likelihood of each trial's template, or of none for -1."""
-        parts = self.templates.blocks(self.game.max() + 1)
-        observed = [
-            self.templates.observe(said, self.game, part, block.possible)
-            for part, block in zip(parts, self._blocks)
-        ]
-        seen = [np.bincount(o.steps[o.steps >= 0], minlength=len(o.cells)) for o in observed]
-        lessons = [
-            (block, o.cells, o.rivals, own, LOG.sum(own, o.rivals))
-            for block, o, own in zip(self._blocks, observed, seen)
-            if len(o.cells)
-        ]
+        lessons = []
+        for part, block in zip(self.templates.blocks(self.game.max() + 1), self._blocks):
+            cells, rivals, steps = self.templates.observe(said, self.game, part, block.possible)
+            taken, times = np.unique(steps[steps >= 0], return_counts=True)
+            visits = np.bincount(rivals.run[taken], times, len(rivals.starts))
+            narrow = cells.astype(np.int32), rivals._replace(run=rivals.run.astype(np.int32))
+            lessons += [(block, *narrow, taken, times, visits)] * bool(len(cells))
 
         def at(point: Array) -> tuple[float, Array]:
             value, gradient = 0.0, np.zeros(len(point))
-            for block, cells, rivals, own, visits in lessons:
-                scores = self._scores(point, block).take(cells)
-                log_steps = agents.normalise(scores, rivals, LOG)
-                value -= float(own @ log_steps)
-                surplus = np.zeros(block.possible.shape)
-                surplus.put(cells, own - np.exp(log_steps) * LOG.for_each(visits, rivals))
-                gradient -= self._features(block, surplus)
+            for block, cells, rivals, taken, times, visits in lessons:
+                log_steps = agents.normalise(self._scores(point, block).take(cells), rivals, LOG)
+                value -= float(times @ log_steps[taken])
+                excess = np.exp(log_steps) * LOG.for_each(visits, rivals)
+                excess[taken] -= times
+                counts = np.zeros(block.possible.shape)
+                counts.put(cells, excess)
+                gradient += self._features(block, counts)
             return value, gradient
 
         return at
+
+    def _among(self, trials: Array) -> "LogLinear":
+        names, scenes, features, available = self._inputs
+        own = Features(*({n: v[..., trials] for n, v in kind.items()} for kind in features))
+        return LogLinear(names, self.templates, scenes.take(trials), own, available[:, trials])
 
     def _choose_penalty(self, said: Array) -> tuple[float, Array]:
         """The strongest penalty whose inner held-out likelihood is within a standard error of the
@@ -149,18 +153,21 @@ class LogLinear:
         appeal += np.tensordot(by_attribute, block.per_attribute, 1)
         scores = self.templates.added @ appeal
         scores += (by_shape @ self._shape)[:, None]
-        by_game = by_listener.reshape(len(block.listener), -1) @ block.per_listener
-        return scores + np.einsum("fg,fng->ng", by_game, block.listener)
+        for weights, factor in zip(
+            by_listener.reshape(len(block.listener), -1).T, block.per_listener
+        ):
+            scores += np.tensordot(weights, block.listener, 1).take(block.scenes.run, 1) * factor
+        return scores
 
     def _features(self, block: Block, counts: Array) -> Array:
         """Each feature's total over `counts` [node, game]: the transpose of `_scores`."""
         by_attribute = self.templates.added.T @ counts
-        by_game = np.einsum("fng,ng->fg", block.listener, counts)
+        by_scene = [LOG.sum((counts * factor).T, block.scenes).T for factor in block.per_listener]
         return np.concatenate(
             [
                 (by_attribute @ block.cues.T).ravel(),
                 np.tensordot(block.per_attribute, by_attribute),
-                (by_game @ block.per_listener.T).ravel(),
+                np.transpose([np.tensordot(block.listener, own) for own in by_scene]).ravel(),
                 self._shape @ counts.sum(1),
             ]
         )

@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from pipeline.errors import PipelineError, choice, number
-from pipeline.fitting.likelihood import Free, Likelihood, Values
+from pipeline.fitting.likelihood import Free, Likelihood, Responses, Values, marking
 from pipeline.fitting.optimiser import maximise
+from pipeline.fitting.priors import Prior
 from pipeline.rsa import agents, model
 from pipeline.rsa.arithmetic import Arithmetic, Array
 from pipeline.rsa.model import Parameters
@@ -172,7 +174,7 @@ class FittedSpeaker(RationalSpeaker):
             raise PipelineError(
                 f"{trials.name}: the fit did not converge; `fit` shows where it ends"
             )
-        return problem.estimates(optimum.point)
+        return problem.estimates(problem.report(optimum.point))
 
 
 class Problem:
@@ -183,26 +185,40 @@ class Problem:
         each = (len(unfitted.cost),)
         free = {
             "log alpha": Free((), np.log(0.01), np.log(100), vague=1.5),
-            "scaled cost": Free(each, -50, 50, vague=5),
+            "scaled cost": Free(each, -50, 50, vague=5, prior=Prior("normal", (0, 5))),
         }
         if unfitted.reliability:
             free["reliability"] = Free(each, 0.5, 1 - 1e-6, vague=0.5)
         starts = [{"log alpha": np.log(a), "scaled cost": 0, "reliability": v} for a, v in STARTS]
         self.likelihood = Likelihood(_log_steps, free, starts, *utterances.observe(trials))
 
-    def report(self, point: Array) -> Array:
-        return np.array([value for *_, value in self.estimates(point).rows()])
+    def labels(self) -> dict[str, list[str]]:
+        parameters, attributes, _ = zip(*self.unfitted.rows())
+        return {"parameter": list(parameters), "attribute": list(attributes)}
 
-    def estimates(self, point: Array) -> Estimates:
+    def report(self, point: Array) -> Array:
         alpha, cost, _, reliability = _parameters(self.likelihood.values(point), np)
+        return np.concatenate([[alpha], cost, [] if reliability is None else reliability])
+
+    def estimates(self, reported: Array) -> Estimates:
+        alpha, *rest = reported.tolist()
         names = list(self.unfitted.cost)
-        graded = {} if reliability is None else dict(zip(names, reliability.tolist()))
-        return replace(
-            self.unfitted,
-            alpha=float(alpha),
-            cost=dict(zip(names, cost.tolist())),
-            reliability=graded,
-        )
+        cost, reliability = dict(zip(names, rest)), dict(zip(names, rest[len(names) :]))
+        return replace(self.unfitted, alpha=alpha, cost=cost, reliability=reliability)
+
+    @cached_property
+    def responses(self) -> Responses:
+        """Over templates: each one in each game."""
+        filled = cast(Filled, self.utterances)
+        game, said = filled.observed(self.trials)
+        labels = np.array([" ".join(names) for names in self.unfitted.alternatives], dtype=object)
+        case = np.arange((game.max() + 1) * len(labels)) // len(labels)
+        observed = marking((game * len(labels) + said)[:, None], len(case))
+        return Responses(np.resize(labels, len(case)), case, game, observed)
+
+    def probabilities(self, point: Array) -> Array:
+        parameters = _parameters(self.likelihood.values(point), np)
+        return np.exp(cast(Filled, self.utterances).speak(self.trials, parameters)[0]).T.ravel()
 
 
 def _parameters(values: Values, xp: Any) -> Parameters:

@@ -16,7 +16,7 @@ from pipeline.speakers.scenes import said_attributes
 from pipeline.trials.trial import Description
 
 DECODINGS = ("dice", "probable")
-BLOCK_CELLS = 2**19  # nodes times games that are solved at once
+BLOCK_CELLS = 2**17  # nodes times games that are solved at once
 
 
 class Options(NamedTuple):

@@ -169,13 +169,18 @@ class Filled:
         words = target_words(trials, self.names)
         return self.templates.look_up(*self.speak(trials, parameters), words, descriptions)
 
-    def observe(self, trials: Corpus) -> Observed:
-        game, scenes = _distinct_games(trials, self.names)
-        self.templates.check_size(game.max() + 1)
-        said, whole = said_attributes(
-            target_words(trials, self.names), trials.column("description")
+    def observed(self, trials: Corpus) -> tuple[Array, Array]:
+        """Each trial's game, and the template of its description, or -1."""
+        words = target_words(trials, self.names)
+        said, whole = said_attributes(words, trials.column("description"))
+        return _distinct_games(trials, self.names)[0], np.where(
+            whole, self.templates.numbers(said), -1
         )
-        numbers, templates = np.where(whole, self.templates.numbers(said), -1), self.templates
+
+    def observe(self, trials: Corpus) -> Observed:
+        (game, numbers), templates = self.observed(trials), self.templates
+        scenes = _distinct_games(trials, self.names)[1]
+        templates.check_size(game.max() + 1)
         observed = Observed([], [])
         for block in templates.blocks(game.max() + 1):
             part = scenes.take(block)

@@ -15,12 +15,12 @@ import pandas as pd
 
 from pipeline.errors import PipelineError, some, unknown
 from pipeline.text import spelling_key
-from pipeline.trials.corpus import LABELS, Array, Corpus
+from pipeline.trials.corpus import LABELS, LISTENING, Array, Corpus
 from pipeline.trials.sheet import Sheet
 from pipeline.trials.spelling import Vocabulary
 from pipeline.trials.trial import DEFAULT_NOUN, TUNA_ATTRIBUTES, name_of
 
-RESERVED = ("trial", "target", "description", "text", *LABELS)
+RESERVED = ("trial", "target", "description", "text", "chosen", *LABELS, *LISTENING)
 NO_NOUN = "none"
 NOUNS = (DEFAULT_NOUN, "noun", "category", "kind", "object", "shape", "gender")
 ADJECTIVES = {*map(str.lower, TUNA_ATTRIBUTES), "color", "material", "pattern"} - {DEFAULT_NOUN}
@@ -41,6 +41,7 @@ class Roles(NamedTuple):
     attributes: list[str]
     speaker: str
     set_aside: list[str]
+    of_trial: list[str]
 
 
 def assign_roles(
@@ -49,14 +50,17 @@ def assign_roles(
     mentioned: Collection[str],
     descriptions: int,
     declared: Sequence[str] | None,
+    covariates: Collection[str],
 ) -> Roles:
     others = sorted(name for name in sheet.columns if name not in RESERVED)
     unsaid = [name for name in others if name not in mentioned]
     of_trial = [name for name in unsaid if _is_of_the_trial(sheet.columns[name], objects)]
+    known = [name for name in unsaid if re.sub(r"\W", "_", name).lower() in covariates]
     if declared is None:
         aside = [name for name in of_trial if not _is_usual(name, sheet.columns[name])]
         if not descriptions:  # new scenes for a saved speaker, which may know any attribute
             aside = [name for name in aside if _SPEAKER.fullmatch(name.lower())]
+        aside += known
         aside += [name for name in unsaid if _counts_rows(sheet.columns[name], objects)]
         doubtful = [
             name
@@ -71,10 +75,15 @@ def assign_roles(
             )
     else:
         aside = _undeclared(sheet.name, others, declared, mentioned)
-    speaker = _speaker(sheet, [name for name in of_trial if name in aside], descriptions)
+    speaker = _speaker(
+        sheet, [name for name in of_trial if name in aside and name not in known], descriptions
+    )
     attributes = [name for name in others if name not in aside]
     return Roles(
-        attributes, speaker, [name for name in others if name in aside and name != speaker]
+        attributes,
+        speaker,
+        [name for name in others if name in aside and name != speaker],
+        of_trial,
     )
 
 
@@ -157,7 +166,7 @@ def _undeclared(
 
 
 def _speaker(sheet: Sheet, of_trial: list[str], descriptions: int) -> str:
-    if sheet.filled("speaker").any():
+    if sheet.filled("speaker", "listener").any():
         return "speaker"
     named = [name for name in of_trial if _SPEAKER.fullmatch(name.lower()) and name != "id"]
     if len(named) == 1:

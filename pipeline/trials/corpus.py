@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from pipeline.trials.trial import Description, Trial, fits, make_word, name_of, 
 Array = NDArray[Any]
 
 LABELS = ("domain", "speaker", "scene", "condition")
+LISTENING = ("listener", "heard")
 SYNTHETIC_PREFIX = "synthetic-"
 TRIALS_AT_ONCE = 2_000
 
@@ -33,8 +35,9 @@ class Corpus:
     name: str = "corpus"
     notes: Mapping[str, int] = field(default_factory=dict)
     """Counts of what the reader passed over or merged."""
-    set_aside: Sequence[str] = ()
-    """Columns of a table that are no attribute."""
+    set_aside: Mapping[str, pd.Categorical] = field(default_factory=dict)
+    """A table's other columns, `chosen` among them, stored as the attributes are."""
+    source: Path | None = None
     noun: str | None = None
     """The attribute that the user named as the noun, or "none"."""
     placeholders: frozenset[str] = frozenset()
@@ -90,9 +93,14 @@ class Corpus:
     def alone(self) -> "Corpus":
         """The same trials without the other trials' objects, to send to a worker."""
         rows, sizes = self._object_rows()[0], self.column("objects")
-        own = {name: column[rows] for name, column in self.attributes.items()}
+        own, aside = (
+            {n: c[rows] for n, c in kind.items()} for kind in (self.attributes, self.set_aside)
+        )
         return replace(
-            self, table=self.table.assign(first=np.cumsum(sizes) - sizes), attributes=own
+            self,
+            table=self.table.assign(first=np.cumsum(sizes) - sizes),
+            attributes=own,
+            set_aside=aside,
         )
 
     def by_name(self) -> "Corpus":
@@ -103,7 +111,8 @@ class Corpus:
         """The same scenes with nothing left of what people said."""
         nothing = pd.Series([()] * len(self), dtype=object)
         table = self.table.assign(description=nothing, text="", logical_form=nothing)
-        return replace(self, table=table)
+        aside = {name: column for name, column in self.set_aside.items() if name != "chosen"}
+        return replace(self, table=table, set_aside=aside)
 
     def reworded(self, change: Callable[[Description], Iterable[str]]) -> "Corpus":
         said = self.column("description")
@@ -120,6 +129,11 @@ class Corpus:
     def usable(self) -> "Corpus":
         """The described trials with a single target, of which there must be one."""
         return self.singular().described().require("described trial with a single target")
+
+    def people(self) -> Array:
+        """Who responded in each trial: its listener if something was heard, else its speaker."""
+        listened = (self.column("heard") != "") & (self.column("listener") != "")
+        return np.where(listened, self.column("listener"), self.column("speaker"))
 
     def lengths(self) -> Array:
         """The number of words in each description, counted as recorded."""
@@ -201,17 +215,19 @@ class Corpus:
         for name, column in self.attributes.items():
             words = _hash([make_word(name, value) for value in self.values(name)])
             objects += np.append(words, np.uint64(0))[column.codes[rows]]
+        if "chosen" in self.set_aside:
+            objects += _hash(self.set_aside["chosen"][rows].astype(str))
         digests = np.zeros(len(self), dtype="u8")
         np.add.at(digests, trial, pd.util.hash_array(objects))
-        said = [" ".join(words) for words in self.column("description")]
+        said = [" ".join(words) for words in self.column("description")] + self.column("heard")
         for labels in (said, *(self.column(label) for label in ("trial", *LABELS))):
             digests = pd.util.hash_array(digests + _hash(labels))
         return digests
 
     @cached_property
     def fingerprint(self) -> str:
-        """Identifies the singular trials, however they were stored."""
-        digests = np.sort(self.singular().digests()).astype("<u8")
+        """Identifies all but the plural trials, however they were stored."""
+        digests = np.sort(self.select(self.column("targets") < 2).digests()).astype("<u8")
         return hashlib.sha256(digests.tobytes()).hexdigest()[:16]
 
     def trial_frame(self) -> pd.DataFrame:
@@ -225,6 +241,13 @@ class Corpus:
         target = rows - self.column("first")[trial] < self.column("targets")[trial]
         values = {name: column[rows] for name, column in self.attributes.items()}
         return pd.DataFrame({"trial": self.column("trial")[trial], "target": target, **values})
+
+    def full_frame(self) -> pd.DataFrame:
+        """`object_frame` with every label and every other column too, all as categories."""
+        frame, (rows, trial) = self.object_frame(), self._object_rows()
+        for name in ("trial", *LABELS, *LISTENING):
+            frame[name] = pd.Categorical(self.column(name))[trial]
+        return frame.assign(**{name: column[rows] for name, column in self.set_aside.items()})
 
     def word_frame(self) -> pd.DataFrame:
         """A row per word said, with its position in the description."""
@@ -269,7 +292,8 @@ def as_corpus(given: object, what: str = "corpus") -> Corpus:
 def make_table(objects: Any, targets: Any, **labels: Any) -> pd.DataFrame:
     """The `table` of a corpus whose objects are stored trial after trial."""
     sizes = np.asarray(objects, dtype=int)
-    blank = {"text": [""] * len(sizes), "logical_form": [()] * len(sizes)}
+    blank: dict[str, Any] = dict.fromkeys(("text", *LISTENING), [""] * len(sizes))
+    blank["logical_form"] = [()] * len(sizes)
     table = pd.DataFrame({k: pd.Series(v, dtype=object) for k, v in (blank | labels).items()})
     return table.assign(
         objects=sizes, targets=np.asarray(targets, dtype=int), first=np.cumsum(sizes) - sizes

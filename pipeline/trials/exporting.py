@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from lxml import etree
 
-from pipeline.trials.corpus import LABELS, Corpus, as_corpus
+from pipeline.trials.corpus import LABELS, LISTENING, Corpus, as_corpus
 from pipeline.trials.spelling import typed_form
 from pipeline.trials.trial import Description, Trial, split_word
 
@@ -25,7 +25,9 @@ def trial_table(corpus: Corpus) -> pd.DataFrame:
         table.insert(
             3, "text", np.where(table["target"], np.repeat(corpus.column("text"), sizes), "")
         )
-    for label in LABELS[::-1]:
+    if "chosen" in corpus.set_aside:
+        table.insert(2, "chosen", corpus.full_frame()["chosen"])
+    for label in [*LABELS, *(name for name in LISTENING if corpus.column(name).any())][::-1]:
         table.insert(1, label, np.repeat(corpus.column(label), sizes))
     return table.astype({"target": int})
 

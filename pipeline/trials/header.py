@@ -1,5 +1,6 @@
 """Which row of a table is its header, and what its columns are called."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -30,6 +31,7 @@ class Headings:
     required: Sequence[str]
     rename: Mapping[str, str] = field(default_factory=dict)
     drop: Sequence[str] = ()
+    any_of: Sequence[str] = ()  # it must have one of these too, punctuation aside
 
     def name(self, cell: str) -> str:
         typed = unescape_cell(cell.lstrip("\ufeff"))  # joined files keep their byte-order marks
@@ -37,17 +39,22 @@ class Headings:
         return spell_name(renamed.get(spelling_key(typed), typed))
 
     def are_in(self, row: Row) -> bool:
-        return set(map(self.name, row)).issuperset(self.required)
+        names = set(map(self.name, row))
+        plain = {re.sub(r"\W", "_", name).lower() for name in names}
+        return names >= {*self.required} and bool(plain & {*self.any_of} or not self.any_of)
 
     def not_found(self, source: object, rows: Iterable[Row]) -> PipelineError:
         def likeness(row: Row) -> tuple[int, bool]:
-            return sum(self.name(cell) in self.required for cell in row), len(row) > 1
+            return sum(self.name(cell) in (*self.required, *self.any_of) for cell in row), len(
+                row
+            ) > 1
 
         nearest = max(rows, key=likeness, default=[])
         seen = f" (the nearest has {some(cell[:30] for cell in nearest)})" if any(nearest) else ""
-        option = ", or use --rename OLD=NEW" * ("target" in self.required)
+        wanted = [*self.required, *[" or ".join(self.any_of[:6])] * bool(self.any_of)]
+        option = ", or use --rename OLD=NEW" * ("target" in self.any_of)
         return PipelineError(
-            f"{source}: no header row with the columns {some(self.required)}{seen}; "
+            f"{source}: no header row with the columns {some(wanted)}{seen}; "
             f"name the columns so{option}"
         )
 
@@ -63,6 +70,6 @@ class Headings:
         names = [spelling_key(name) for name in kept.values() if name]
         repeated = sorted({name for name in names if names.count(name) > 1})
         refuse([f"{place}: the column {n!r} is repeated; rename or remove one" for n in repeated])
-        if lacking := set(self.required).difference(names):
-            raise PipelineError(f"{place}: the column {some(lacking)} is needed; do not drop it")
+        if not self.are_in([header[position] for position in kept]):
+            raise PipelineError(f"{place}: a column that is needed is dropped; keep it")
         return kept

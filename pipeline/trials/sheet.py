@@ -24,7 +24,7 @@ SheetSource: TypeAlias = str | Path | pd.DataFrame
 NOT_AVAILABLE = "NA"  # R's empty cell
 # What a spreadsheet shows for a failed formula, in any language, or for a column too narrow.
 _ERROR_VALUE = re.compile(r"#[^\da-z#][^a-z]*[!?]|#\w/\w|#NV|#GETTING_DATA|#{4,}|Err:\d{3}")
-_NAMES = ("trial", "fold", "model", *LABELS)
+_NAMES = ("trial", "fold", "model", "listener", *LABELS)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def read_sheet(source: SheetSource, headings: Headings) -> Sheet:
         opener = workbook_rows
     with opener(path, headings) as rows:
         names = headings.kept(f"{path}, row {rows.header_row}", rows.header)
-        if "target" in headings.required:
+        if "target" in headings.any_of:
             trial = next(position for position, name in names.items() if name == "trial")
             rows = rows._replace(body=_no_long_runs(rows.body, trial, path))
         numbers, columns = cells.from_rows(str(path), rows)
@@ -152,7 +152,7 @@ def _repeated_headers(
         return spelling_key(cell.strip('\ufeff" '))
 
     keys, names = list(map(key, header)), list(map(headings.name, header))
-    trial = columns[names.index("trial")]
+    trial = columns[names.index("trial") if "trial" in names else -1]
     repeats = trial.where([text.strip('\ufeff" ').lower() in keys for text in trial.texts])
     for index in np.flatnonzero(repeats):
         row = [key(c.texts[c.codes[index]]) if c.codes[index] >= 0 else "" for c in columns]

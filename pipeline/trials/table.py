@@ -1,7 +1,7 @@
 """The trial table, with a row per object, to a `Corpus`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from unicodedata import normalize
@@ -13,7 +13,7 @@ from pipeline import limits
 from pipeline.errors import PipelineError, refuse
 from pipeline.text import spelling_key
 from pipeline.trials.columns import RESERVED, USUAL_ATTRIBUTES, Objects, assign_roles
-from pipeline.trials.corpus import LABELS, Array, Corpus, make_table
+from pipeline.trials.corpus import LABELS, LISTENING, Array, Corpus, make_table
 from pipeline.trials.header import Headings
 from pipeline.trials.sheet import NOT_AVAILABLE, Sheet, SheetSource, read_sheet
 from pipeline.trials.spelling import Vocabulary, fill
@@ -40,8 +40,9 @@ def read_trial_table(
     attributes: Sequence[str] | None,
     rename: Mapping[str, str],
     drop: Sequence[str],
+    covariates: Collection[str],
 ) -> Corpus:
-    sheet = read_sheet(source, Headings(("trial", "target"), rename, drop))
+    sheet = read_sheet(source, Headings(("trial",), rename, drop, ("target", "heard")))
     sheet, mentioned = _find_mentions(sheet, rename)
     sheet = _without_idle_rows(sheet, mentioned)
     refuse(sheet.blanks("trial"))
@@ -54,21 +55,24 @@ def read_trial_table(
     target = _targets(sheet, problems)
     order = np.lexsort((~target, trial))
     lead = order[np.cumsum(sizes) - sizes]  # each trial's target, or else its first row
+    labels = {
+        n: _one_per_trial(sheet, trial, n, problems)
+        for n in (*LABELS, *LISTENING, "text", "description")
+    }
     problems += [
         f"{sheet.place(lead[index])}: trial {names[index]!r} has no target; "
         "put 1 in the target column of one of its rows"
-        for index in np.flatnonzero(~target[lead])
+        for index in np.flatnonzero(~target[lead] & (labels["heard"] == ""))
     ]
-    labels = {
-        n: _one_per_trial(sheet, trial, n, problems) for n in (*LABELS, "text", "description")
-    }
     labels["domain"][labels["domain"] == ""] = Trial.domain
     said = _descriptions(sheet, labels.pop("description"), lead, rename, problems)
     refuse(problems)
 
     described = sum(map(bool, said))
-    roles = assign_roles(sheet, Objects(trial, target, lead), mentioned, described, attributes)
-    _check_attributes(sheet.name, roles.attributes)
+    roles = assign_roles(
+        sheet, Objects(trial, target, lead), mentioned, described, attributes, covariates
+    )
+    _check_attributes(sheet.name, roles.attributes, needed=not roles.set_aside or not covariates)
     if roles.speaker != "speaker":
         labels["speaker"] = _one_per_trial(sheet, trial, roles.speaker, problems)
     is_tunas = "x-dimension" in roles.attributes and {*map(str.lower, roles.attributes)} <= {
@@ -78,7 +82,10 @@ def read_trial_table(
         make_table(sizes, np.bincount(trial, target), trial=names, description=said, **labels),
         {name: sheet.columns[name][order] for name in roles.attributes},
         notes=sheet.notes,
-        set_aside=roles.set_aside,
+        set_aside={
+            n: sheet.columns[n][lead[trial][order] if n in roles.of_trial else order]
+            for n in (*roles.set_aside, *sheet.columns.keys() & {"chosen"})
+        },
         placeholders=TUNA_PLACEHOLDERS if is_tunas else frozenset(),
     )
 
@@ -89,9 +96,9 @@ def _other_columns(sheet: Sheet) -> dict[str, pd.Categorical]:
 
 def _find_mentions(sheet: Sheet, rename: Mapping[str, str]) -> tuple[Sheet, set[str]]:
     """The columns that descriptions mention. Where they mention its NA, that is a value."""
-    if "description" not in sheet.columns:
+    if not (worded := [name for name in ("description", "heard") if name in sheet.columns]):
         return sheet, set()
-    vocabulary, typed = Vocabulary(_other_columns(sheet), rename), sheet.columns["description"]
+    vocabulary, typed = Vocabulary(_other_columns(sheet), rename), sheet.columns[worded[0]]
     parsed: list[Description] = [()] * len(typed.categories)
     for index, text in enumerate(typed.categories):
         with suppress(PipelineError):  # reported later, with its row
@@ -111,9 +118,9 @@ def _without_idle_rows(sheet: Sheet, mentioned: set[str]) -> Sheet:
     """Leave out rows such as instructions: neither they nor their trial show any object."""
     others = _other_columns(sheet)
     attributes = [name for name in others if name in mentioned or name.lower() in USUAL_ATTRIBUTES]
-    shows = sheet.filled("target", *(attributes or others))
+    shows = sheet.filled("target", "chosen", *(attributes or others))
     # A sentence in a cell that is merged across the table fills every column.
-    marks = sheet.columns["target"]
+    marks = sheet.columns["target" if "target" in sheet.columns else "heard"]
     for row in np.flatnonzero(marks.isin([mark for mark in marks.categories if len(mark) > 10])):
         shows[row] = marks[row] != sheet.columns["trial"][row]
     trial = sheet.columns["trial"].codes
@@ -122,9 +129,9 @@ def _without_idle_rows(sheet: Sheet, mentioned: set[str]) -> Sheet:
     return replace(sheet.select(kept), notes=notes)
 
 
-def _check_attributes(table: str, names: list[str]) -> None:
+def _check_attributes(table: str, names: list[str], needed: bool) -> None:
     limits.check(len(names), limits.ATTRIBUTES, f"{table}: attributes", "--drop some")
-    if not names:
+    if needed and not names:
         raise PipelineError(f"{table}: no attribute column; add one, or name it in --attributes")
     refuse(
         [
@@ -137,6 +144,8 @@ def _check_attributes(table: str, names: list[str]) -> None:
 
 
 def _targets(sheet: Sheet, problems: list[str]) -> Array:
+    if "target" not in sheet.columns:
+        return np.zeros(len(sheet.rows), dtype=bool)
     column = sheet.columns["target"]
     marks = [
         _ZERO_DECIMALS.sub("", spelling_key(normalize("NFKC", mark))) for mark in column.categories

@@ -1,0 +1,144 @@
+"""Fit the built-in GP and IP, with a held-out comparison and a check of fit."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import as_names, choice, refuse
+from pipeline.experiments.cross_validation import cross_validate
+from pipeline.experiments.fit_result import FitResult, Fitted, gather
+from pipeline.experiments.rates import groups_of, response_rates
+from pipeline.fitting.estimation import Estimation, Method, estimate
+from pipeline.parallel import spread
+from pipeline.scoring.folds import assign_folds
+from pipeline.speakers.mentions import truthful
+from pipeline.speakers.rational import Estimates, FittedSpeaker, Problem
+from pipeline.speakers.scenes import Scenes
+from pipeline.speakers.utterances import Filled
+from pipeline.trials.corpus import Corpus, as_corpus
+from pipeline.trials.distinguishing import shortest_descriptions
+from pipeline.trials.sheet import SheetSource
+from pipeline.trials.trial import name_of
+
+FITTED = {
+    "GP": partial(FittedSpeaker, "GP", utterances="templates"),
+    "IP": partial(FittedSpeaker, "IP", utterances="templates"),
+    "GP-boolean": partial(FittedSpeaker, "GP", utterances="templates", graded=False),
+    "IP-boolean": partial(FittedSpeaker, "IP", utterances="templates", graded=False),
+}
+
+
+def fit_speakers(
+    corpus: Corpus,
+    models: Sequence[str] = tuple(FITTED),
+    resamples: int = Method.resamples,
+    folds: SheetSource = "speaker",
+    seed: int = 0,
+    jobs: int | None = None,
+    *,
+    method: str = Method.name,
+    by: str | Sequence[str] = (),
+    chains: int = Method.chains,
+    draws: int = Method.draws,
+) -> FitResult:
+    """Fit alpha, and each attribute's cost and reliability, in each domain.
+
+    Args:
+        corpus: the trials.
+        models: any of "GP" and "IP", with graded meaning, and "GP-boolean" and "IP-boolean".
+        resamples: of speakers, for the intervals of maximum likelihood; 0 for none.
+        folds: for comparing by maximum likelihood: "speaker", "scene", "trial" or a table.
+        seed: the same seed gives the same result.
+        jobs: worker processes or, for a posterior, threads; by default, as many as pay.
+        method: "likelihood" or "posterior".
+        by: columns by which to give each response's rate.
+        chains, draws: of the posterior; `draws` are each chain's.
+    """
+    how, by = Method(method, resamples, chains, draws, seed), as_names(by, "by")
+    factories = {choice(name, FITTED, "model"): FITTED[name] for name in as_names(models, "models")}
+    singular = as_corpus(corpus).singular().by_name()
+    described = singular.usable()
+    trials = truthful(described).require("description that is true of its target")
+    groups_of(trials.select([0]), by)  # fail now, not after the fit
+    held_out = {}
+    if method == "likelihood":
+        found, missing = cross_validate(
+            factories, trials, assign_folds(trials, folds, seed, corpus), jobs
+        )
+        refuse([f"{name}: {reason}" for name, reason in missing.items()])
+        held_out = {
+            n: pd.Series(own.log_probability, trials.column("trial")) for n, own in found.items()
+        }
+
+    speakers = {name: factory() for name, factory in factories.items()}
+    parts = {domain: part for domain, _, part in trials.domains()}
+    plan = list(product(parts, speakers))
+    apart = method == "likelihood" and len(plan) > 1  # else each fit spreads its own work
+    tasks = (
+        (speakers[name], parts[domain], how, by, 1 if apart else jobs) for domain, name in plan
+    )
+    results = spread(_fit_domain, tasks, len(plan), jobs if apart else 1, "fits", len(speakers) > 1)
+    fits = []
+    for (model, estimation, tables), (domain, name) in zip(results, plan):
+        speakers[name].models[domain], speakers[name].synthetic = model, trials.synthetic
+        speakers[name].attributes[domain] = parts[domain].target_attributes()
+        fits.append(Fitted(domain, name, estimation, tables))
+        if method == "posterior":
+            left_out = estimation.trials.set_index("trial")["left_out"]
+            held_out[name] = pd.concat([held_out.get(name), left_out])
+    counts = {
+        "read": len(corpus),
+        "used": len(trials),
+        "left out, plural": len(corpus) - len(singular),
+        "left out, no description": len(singular) - len(described),
+        "left out, not true of the target or only placeholders": len(described) - len(trials),
+    }
+    return gather(fits, speakers, held_out, parts, counts, seed)
+
+
+def _fit_domain(
+    speaker: FittedSpeaker, trials: Corpus, how: Method, by: list[str], jobs: int | None
+) -> tuple[Estimates, Estimation, dict[str, pd.DataFrame]]:
+    problem = speaker.problem(trials)
+    estimation = estimate(problem, how, jobs)
+    model = problem.estimates(estimation.parameters["estimate"].to_numpy())
+    columns = ["measure", "attributes", "trials", "observed", "predicted"]
+    tables = {"predicted": pd.DataFrame(_rates(problem, model, _needed(trials)), columns=columns)}
+    if by:
+        tables["rates"] = response_rates(problem, estimation, by, how.seed)
+    return model, estimation, tables
+
+
+def _rates(
+    problem: Problem, model: Estimates, needed: list[set[str]]
+) -> Iterator[tuple[object, ...]]:
+    filled = cast(Filled, problem.utterances)
+    log_probability, game = filled.speak(problem.trials, model.parameters())
+    probability, members = np.exp(log_probability), filled.templates.members
+    said = filled.observed(problem.trials)[1]
+    expected = (members.T @ probability)[:, game]
+    true = Scenes.of(problem.trials, filled.names).true
+    for row, name in enumerate(filled.names):
+        helps = np.array([name in names for names in needed])
+        for measure, chosen in (("needed", helps), ("needless", ~helps)):
+            if (among := chosen & true[row]).any():
+                rates = members[said[among], row].mean(), expected[row, among].mean()
+                yield f"said when {measure}", name, among.sum(), *rates
+    shares = probability[:, : game.max() + 1] @ np.bincount(game) / len(game)
+    for row, names in enumerate(model.alternatives):
+        yield (
+            "said as the whole set",
+            " + ".join(names),
+            len(said),
+            (said == row).mean(),
+            shares[row],
+        )
+
+
+def _needed(trials: Corpus) -> list[set[str]]:
+    """For each trial, the attributes that are part of some shortest description."""
+    return [{name_of(w) for words in shortest_descriptions(t) for w in words} for t in trials]

@@ -1,0 +1,1 @@
+"""Users' own models: declared in a file or in Python, and laid out on a corpus."""

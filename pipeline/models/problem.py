@@ -1,0 +1,288 @@
+"""A declared model on a corpus: its games, the responses that were made, and their likelihood."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import PipelineError, refuse, some
+from pipeline.fitting.likelihood import Likelihood, Responses, Values, marking
+from pipeline.models import utterances as said
+from pipeline.models.declaration import Declaration
+from pipeline.models.evaluation import Evaluation, Heard
+from pipeline.models.formulas import formula_name
+from pipeline.models.layout import Layout, all_columns
+from pipeline.models.norms import SideTable, as_numbers
+from pipeline.rsa import agents
+from pipeline.rsa.arithmetic import LOG, PLAIN, Array, Runs
+from pipeline.speakers.scenes import number_columns
+from pipeline.trials.corpus import LABELS, LISTENING, Corpus
+from pipeline.trials.spelling import Vocabulary, typed_form
+from pipeline.trials.trial import Description, Trial, make_word, split_word
+
+STARTS = 8
+
+
+class ModelProblem:
+    """`trials` are those that the model is about. One without a response has no likelihood."""
+
+    def __init__(
+        self, model: Declaration, utterances: Any, tables: Mapping[str, SideTable], corpus: Corpus
+    ) -> None:
+        self.model, self.corpus = model, corpus
+        if model.listens:
+            self.trials = corpus.select(corpus.column("heard") != "").require(
+                "trial with `heard`, which a listener needs"
+            )
+        else:
+            self.trials = corpus.singular().require("trial with a single target")
+        known = list(all_columns(self.trials.select([0])))
+        plain_text = _is_plain_text(utterances) or (
+            model.measured and not any(":" in text for text in self.trials.column("heard"))
+        )
+        self._words = list(self._read_words(plain_text))
+        if utterances == said.ATTESTED:
+            utterances = {said.ATTESTED: sorted(map(list, set(self._words) - {()}))}
+        self.utterances = utterances
+        lister = None if model.measured else said.read_utterances(utterances, tables, known)
+        self.layout = Layout(model, self.trials, lister, list(tables.values()), self._words)
+        self._evaluation = Evaluation(model, self.layout.levels)
+        heard, self.responses = self._choices() if model.listens else (None, self._utterances())
+        self._block = self.layout.arrays, heard
+        free = {k: v for p in model.parameters for k, v in p.free(len(self._levels(p))).items()}
+        self._starts = list(_starts(free))
+        self._check_terms(self._starts[0])
+        self.likelihood = Likelihood(
+            self._evaluation, free, self._starts, [self._block], [self.responses.observed]
+        )
+
+    def labels(self) -> dict[str, list[str]]:
+        return {"parameter": [n for p in self.model.parameters for n in p.labels(self._levels(p))]}
+
+    def report(self, point: Array) -> Array:
+        values = self.likelihood.values(point)
+        parts = (part for p in self.model.parameters for part in p.report(values, self._levels(p)))
+        return np.concatenate([[], *parts])
+
+    def fixed_parameters(self, estimates: Array, typed: Mapping[str, Any]) -> dict[str, Any]:
+        by_label = dict(zip(self.labels()["parameter"], estimates.tolist()))
+        pairs = zip(self.model.parameters, typed.values())
+        return {p.name: p.fixed(by_label, self._levels(p), written) for p, written in pairs}
+
+    def probabilities(self, point: Array) -> Array:
+        """Of each of `responses`."""
+        with np.errstate(all="ignore"):  # `_check_terms` has named whatever is undefined
+            return np.exp(self._evaluation(self.likelihood.values(point), self._block, LOG)).ravel()
+
+    def simulate(self, rng: np.random.Generator) -> pd.DataFrame:
+        """A trial table of the trials, with responses drawn at the fixed parameters."""
+        layout, frame = self.layout, self.trials.full_frame()
+        trial, cell = self.responses.cells()
+        probability, each = self.probabilities(np.zeros(0))[cell], Runs.of(trial)
+        if (lost := np.bincount(trial, probability, len(self.trials)) < 0.5).any():
+            raise PipelineError(
+                f"{self.trials.name}: the model has no response in the trial "
+                f"{some(self.trials.column('trial')[lost], 5)}; "
+                "allow more utterances, or a lapse"
+            )
+        if self.model.listens:
+            shares = agents.normalise(probability.reshape(len(self.trials), -1), 1, PLAIN)
+            counts = rng.multinomial(np.maximum(self._chosen.sum(0).round(), 1).astype(int), shares)
+            frame.loc[layout.objects[layout.objects >= 0], "new choices"] = counts.T[
+                layout.objects >= 0
+            ]
+            frame["chosen"] = frame.pop("new choices").astype(int)
+        else:  # the largest of p over an exponential is a draw from p
+            race = probability / rng.exponential(size=len(cell))
+            won = race == PLAIN.for_each(PLAIN.largest(race, each), each)
+            spoken = [layout.utterances[number] for number in layout.row_utterance[cell[won]]]
+            structured = all(map(said.is_structured, spoken))
+            names = {formula_name(name): name for name in frame}
+            texts = [
+                typed_form(tuple(make_word(names[n], v, no) for n, v, no in map(split_word, u)))
+                if structured
+                else said.spoken(u)
+                for u in spoken
+            ]
+            frame.loc[frame["target"], "description" if structured else "text"] = texts
+        frame["target"] = frame["target"].astype(int)
+        blank = [
+            name
+            for name in frame
+            if frame[name].isin(["", Trial.domain]).all()
+            or (name == "target" and not frame[name].any())
+        ]
+        first = [
+            name
+            for name in ("trial", *LABELS, *LISTENING, "target", "chosen", "description", "text")
+            if name in frame
+        ]
+        return frame[[*first, *frame.columns.drop(first)]].drop(columns=blank)
+
+    def has_response(self) -> Array:
+        if self.model.listens:
+            return self._chosen.sum(0) > 0
+        return np.array([bool(words) for words in self._words], dtype=bool)
+
+    def impossible(self) -> dict[int, str]:
+        """Why the model cannot produce the response of some trials, by their positions."""
+        probability = np.max(
+            [self.probabilities(self.likelihood.point(s)) for s in self._starts[:2]], axis=0
+        )
+        observed = self.responses.observed
+        lacking = self.has_response() & (observed.sum(1) == 0)
+        zero = observed @ ~(probability > 0) > 0
+        return {n: self._why(n, lacking[n]) for n in np.flatnonzero(lacking | zero).tolist()}
+
+    def _why(self, trial: int, lacking: bool) -> str:
+        place = f"{self.trials.name}, trial {self.trials.column('trial')[trial]!r}"
+        words, layout = self._words[trial], self.layout
+        if not lacking:
+            what = "the object that was chosen" if self.model.listens else repr(said.spoken(words))
+            return (
+                f"{place}: the model gives {what} probability 0; give it a lapse, or graded meaning"
+            )
+        own = [
+            layout.utterances[u]
+            for u in layout.row_utterance[layout.row_game == layout.game[trial]][:50]
+        ]
+        cause = "in this order" if any(sorted(u) == sorted(words) for u in own) else "here"
+        only = some((repr(said.spoken(u)) for u in own), 5) or "nothing"
+        return (
+            f"{place}: the model cannot say {said.spoken(words)!r} {cause}, "
+            f"only {only}; add it to `utterances`"
+        )
+
+    def _levels(self, parameter: Any) -> list[str]:
+        return self.layout.levels.get(parameter.by, [])
+
+    def _read_words(self, plain_text: bool) -> Iterator[Description]:
+        """What was said or heard in each trial, with ignored words and placeholders set aside."""
+        trials = self.trials
+        parse = cache(Vocabulary({**trials.attributes, **trials.set_aside}).parse)
+
+        def kept(words: Description) -> Iterator[str]:
+            for name, value, negated in map(split_word, words):
+                if formula_name(name) not in self.model.ignored and trials.is_real(value):
+                    yield make_word(formula_name(name), value, negated)
+
+        typed = trials.column("heard" if self.model.listens else "text")
+        for name, text, words in zip(trials.column("trial"), typed, trials.column("description")):
+            try:
+                if plain_text:
+                    text = text or said.spoken(tuple(kept(words)))
+                    yield said.as_text_words(text) if text else ()
+                    continue
+                words = parse(text) if self.model.listens else words
+                if not said.is_structured(words):
+                    raise PipelineError("give each word with its value, as color:red")
+                yield tuple(dict.fromkeys(kept(words)))
+            except PipelineError as error:
+                raise PipelineError(f"{trials.name}, trial {name!r}: {error}") from None
+
+    def _utterances(self) -> Responses:
+        layout, arrays = self.layout, self.layout.arrays
+        number = {words: index for index, words in enumerate(layout.utterances)}
+        spoken = np.array([number.get(words, -1) for words in self._words])
+        rows = pd.Index(layout.row_utterance * len(layout.examples) + layout.row_game)
+        observed = marking(
+            rows.get_indexer(spoken * len(layout.examples) + layout.game)[:, None], len(rows)
+        )
+        kinds = [" ".join(map(said.attribute_of, words)) for words in layout.utterances]
+        labels = np.array(kinds, dtype=object)[layout.row_utterance]
+        structured = np.array([*map(said.is_structured, layout.utterances)])[layout.row_utterance]
+        labels[structured & ~arrays.truth.min(1)[arrays.pair[:, 0]]] = "something false"
+        return Responses(labels, layout.row_game, layout.game, observed)
+
+    def _choices(self) -> tuple[Heard, Responses]:
+        layout, trials = self.layout, self.trials
+        case, examples = number_columns(
+            [layout.game, pd.factorize(pd.Series(self._words, dtype=object))[0]]
+        )
+        ends = np.searchsorted(layout.row_game, np.arange(len(layout.examples) + 1))
+        members, problems = [], []
+        for trial in examples.tolist():
+            words, game = self._words[trial], layout.game[trial]
+            length = len(words) if self.model.hears_prefixes else None
+            rows = range(ends[game], ends[game + 1])
+            members.append(
+                [r for r in rows if layout.utterances[layout.row_utterance[r]][:length] == words]
+            )
+            problems += [self._why(trial, lacking=True)] * (not members[-1])
+        refuse(problems)
+        heard = Heard(
+            np.concatenate(members),
+            Runs.of(np.repeat(np.arange(len(members)), [*map(len, members)])),
+        )
+
+        frame, objects = trials.full_frame(), layout.objects
+        typed = (
+            frame["chosen"].astype(object).fillna("").to_numpy()
+            if "chosen" in frame
+            else np.full(len(frame), "", object)
+        )
+        places = [f"{trials.name}, trial {name!r}" for name in frame["trial"]]
+        counts = np.nan_to_num(as_numbers(typed, "chosen", places))
+        if (counts < 0).any():
+            raise PipelineError(f"{places[counts.argmin()]}: chosen is below 0; give a count")
+        self._chosen = np.append(counts, 0)[objects]
+        cells = np.where(
+            self._chosen > 0, case * len(objects) + np.arange(len(objects))[:, None], -1
+        )
+        observed = marking(cells.T, len(examples) * len(objects), self._chosen.T)
+        labels = np.append(self._object_labels(frame), "")[objects[:, examples].T].ravel()
+        return heard, Responses(labels, np.arange(len(labels)) // len(objects), case, observed)
+
+    def _object_labels(self, frame: pd.DataFrame) -> Array:
+        columns = [self.model.response] if self.model.response else self.layout.seen
+        cells = self.layout.frame[columns].astype(object).fillna("").to_numpy().tolist()
+        if self.model.response:
+            return np.array([row[0] or "none" for row in cells], dtype=object)
+        described = (" ".join(make_word(n, v) for n, v in zip(columns, row) if v) for row in cells)
+        return np.array([words or "none" for words in described], dtype=object)
+
+    def _check_terms(self, values: Values) -> None:
+        """Name a formula that gives what it may not, or that depends on what it may not."""
+        layout, arrays = self.layout, self.layout.arrays
+        with np.errstate(all="ignore"):
+            terms = self._evaluation.terms(values, arrays, PLAIN)._asdict()
+        terms["word_cost"] = terms["word_cost"].sum(0)
+        first_row = PLAIN.for_each(arrays.games.starts, arrays.games)
+        for name, term in terms.items():
+            if term is None:
+                continue
+            term = np.broadcast_to(term, (len(arrays.truth), term.shape[1]))
+            low, high = (-np.inf if "cost" in name else 0), (1 if name == "lapse" else np.inf)
+            if (wrong := ~(np.isfinite(term) & (low <= term) & (term <= high))).any():
+                pair, latent = np.argwhere(wrong)[0]
+                raise PipelineError(
+                    f"{name} is {term[pair, latent]:g} for {layout.place(pair)}; "
+                    "mend its formula, or the parameters' ranges"
+                )
+            cells = term[arrays.pair]
+            varies = {
+                "utterance": name not in ("meaning", "cost", "word_cost")
+                and (cells != cells[first_row]).any(),
+                "object": name not in ("meaning", "prior") and (cells != cells[:, :1]).any(),
+                "latent value": name not in ("meaning", "latent_prior")
+                and (term != term[:, :1]).any(),
+            }
+            if causes := [cause for cause, does in varies.items() if does]:
+                raise PipelineError(f"{name} may not depend on the {causes[0]}; mend its formula")
+
+
+def _is_plain_text(utterances: Any) -> bool:
+    if not isinstance(utterances, Mapping):
+        return False
+    forms = utterances.values() if "by" in utterances else ()
+    return "table" in utterances or "list" in utterances or any(map(_is_plain_text, forms))
+
+
+def _starts(free: Mapping[str, Any]) -> Iterator[Values]:
+    """The priors' medians, and then draws from them."""
+    rng = np.random.default_rng(0)
+    yield {name: np.full(f.shape, np.median(f.prior.draw(rng, 999))) for name, f in free.items()}
+    for _ in range(STARTS - 1):
+        yield {name: f.prior.draw(rng, f.shape) for name, f in free.items()}
