@@ -16,6 +16,7 @@ from pipeline.fitting.optimiser import maximise
 from pipeline.models.files import read_model_file
 from pipeline.models.model import Model, Trials
 from pipeline.models.problem import ModelProblem
+from pipeline.models.renumbering import renumbered
 from pipeline.parallel import spread
 from pipeline.scoring.folds import assign_folds
 from pipeline.trials.corpus import Corpus
@@ -57,9 +58,11 @@ def fit_models(
         raise PipelineError("give one model or more, each with a `name` of its own")
     if not isinstance(trials, Corpus):
         trials = read_corpus(trials, covariates=set().union(*(m.columns() for m in named.values())))
-    how = Method(choose_method(method, list(named.values())), resamples, chains, draws, seed)
+    how = Method(
+        choose_method(method, list(named.values())), resamples, chains, draws, seed, len(named) > 1
+    )
     by, counts = as_names(by, "by"), {"read": len(expect(trials, Corpus, "trials", "a Corpus"))}
-    groups_of(trials.select([0]), by)  # fail now, not after the fit
+    groups = pd.Series(groups_of(trials, by), trials.column("trial"))
     problems = {
         name: _usable(model, trials.by_name(), counts, len(named) > 1)
         for name, model in named.items()
@@ -71,7 +74,9 @@ def fit_models(
     used = trials.by_name().select(trials.by_name().table["trial"].isin(names).to_numpy())
     for name, problem in problems.items():
         estimation = estimate(problem, how, jobs)
-        rates = response_rates(problem, estimation, by, seed)
+        rates = response_rates(
+            problem, estimation, groups[problem.trials.column("trial")].to_numpy(), seed
+        )
         fits.append(Fitted(WHOLE_CORPUS, name, estimation, {"rates": rates}))
         fitted[name] = named[name].fitted(problem, estimation.parameters["estimate"].to_numpy())
         if len(named) > 1 and "left_out" in estimation.trials:
@@ -131,6 +136,8 @@ def _usable(
     usable = problem.trials.select(kept).require(
         f"trial with {wanted} that {model.name} can produce"
     )
+    if names := problem.layout.interchangeable():
+        return model.problem(renumbered(usable, names))
     return problem if kept.all() else model.problem(usable)
 
 

@@ -25,13 +25,13 @@ def groups_of(trials: Corpus, by: Sequence[str]) -> Array:
 
 
 def response_rates(
-    problem: Problem, estimation: Estimation, by: Sequence[str], seed: int
+    problem: Problem, estimation: Estimation, groups: Array, seed: int
 ) -> pd.DataFrame:
     from scipy import sparse
 
     responses, trials = problem.responses, problem.trials
     label, labels = pd.factorize(responses.label, sort=True)
-    group, groups = pd.factorize(groups_of(trials, by), sort=True)
+    group, groups = pd.factorize(groups, sort=True)
     to_label = sparse.csr_array((np.ones(len(label)), (np.arange(len(label)), label)))
     counts = sparse.csr_array(responses.observed @ to_label)  # [trial, label]
     made = counts.sum(1)

@@ -58,8 +58,8 @@ def fit_speakers(
         by: columns by which to give each response's rate.
         chains, draws: of the posterior; `draws` are each chain's.
     """
-    how, by = Method(method, resamples, chains, draws, seed), as_names(by, "by")
     factories = {choice(name, FITTED, "model"): FITTED[name] for name in as_names(models, "models")}
+    how, by = Method(method, resamples, chains, draws, seed, len(factories) > 1), as_names(by, "by")
     singular = as_corpus(corpus).singular().by_name()
     described = singular.usable()
     trials = truthful(described).require("description that is true of its target")
@@ -87,7 +87,7 @@ def fit_speakers(
         speakers[name].models[domain], speakers[name].synthetic = model, trials.synthetic
         speakers[name].attributes[domain] = parts[domain].target_attributes()
         fits.append(Fitted(domain, name, estimation, tables))
-        if method == "posterior":
+        if method == "posterior" and how.comparing:
             left_out = estimation.trials.set_index("trial")["left_out"]
             held_out[name] = pd.concat([held_out.get(name), left_out])
     counts = {
@@ -109,7 +109,7 @@ def _fit_domain(
     columns = ["measure", "attributes", "trials", "observed", "predicted"]
     tables = {"predicted": pd.DataFrame(_rates(problem, model, _needed(trials)), columns=columns)}
     if by:
-        tables["rates"] = response_rates(problem, estimation, by, how.seed)
+        tables["rates"] = response_rates(problem, estimation, groups_of(trials, by), how.seed)
     return model, estimation, tables
 
 

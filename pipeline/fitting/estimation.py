@@ -19,8 +19,7 @@ from pipeline.trials.corpus import Corpus
 METHODS = ("likelihood", "posterior")
 CONVERGED = "converged"
 MOST_R_HAT, FEWEST_EFFECTIVE, MOST_PARETO_K = 1.01, 400, 0.7
-POINTS_FOR_INTERVALS = 400
-TRIAL_CELLS = 20_000_000  # draws times trials of which the likelihood is held at once
+DRAWS_FOR_PREDICTIONS, DRAWS_FOR_COMPARING = 200, 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Method:
     chains: int = 4
     draws: int = 1000
     seed: int = 0
+    comparing: bool = False  # a posterior then gives each trial's leave-one-out likelihood
 
     def __post_init__(self) -> None:
         choice(self.name, METHODS, "method")
@@ -90,7 +90,7 @@ def estimate(problem: Problem, method: Method, jobs: int | None) -> Estimation:
 def _posterior(problem: Problem, method: Method, jobs: int | None) -> Estimation:
     from arviz_stats.base import array_stats
 
-    from pipeline.fitting.posterior import sample
+    from pipeline.fitting.posterior import MOST_DIVERGING, sample
 
     labels = pd.DataFrame(problem.labels())
     limits.check(
@@ -103,27 +103,28 @@ def _posterior(problem: Problem, method: Method, jobs: int | None) -> Estimation
     reported = np.apply_along_axis(problem.report, 2, points)
     flat = reported.reshape(-1, len(labels))
     low, high = np.percentile(flat, [2.5, 97.5], axis=0)
-    every = -(-len(flat) * len(problem.trials) // TRIAL_CELLS)
-    some = points[:, :: min(every, method.draws // 25)]
-    each = problem.likelihood.by_trial(some.reshape(-1, len(labels)))
     with warnings.catch_warnings(action="ignore"):  # the verdict says what they would
         ess, r_hat = (measure(reported, 0, 1) for measure in (array_stats.ess, array_stats.rhat))
-        # Trials with one game and one response have one likelihood.
-        _, first, which = np.unique(
-            each[:: max(1, len(each) // 4)], axis=1, return_index=True, return_inverse=True
-        )
-        left_out, pareto_k, _ = array_stats.loo(each[:, first].reshape(*some.shape[:2], -1), 0, 1)
     table = labels.assign(
         estimate=flat.mean(0), low=low, high=high, sd=flat.std(0), ess=ess, r_hat=r_hat
     )
+    thinned = _evenly(points, DRAWS_FOR_PREDICTIONS)
+    each = problem.likelihood.by_trial(
+        _evenly(points, DRAWS_FOR_COMPARING) if method.comparing else thinned
+    )
     trials = pd.DataFrame({"trial": problem.trials.column("trial"), "log_likelihood": each.mean(0)})
-    trials = trials.assign(left_out=left_out[which], pareto_k=pareto_k[which])
-    fit = {
-        "log_likelihood": each.mean(0).sum(),
-        "verdict": _verdict(r_hat.max(), ess.min(), int(diverging.sum())),
-        "divergences": int(diverging.sum()),
-        "unreliable_left_out": int((pareto_k[which] > MOST_PARETO_K).sum()),
-    }
+    verdict = _verdict(
+        r_hat.max(), ess.min(), int(diverging.sum()), MOST_DIVERGING * diverging.size
+    )
+    fit = {"log_likelihood": each.mean(0).sum(), "verdict": verdict, "divergences": diverging.sum()}
+    if method.comparing:
+        # Trials with one game and one response have one likelihood.
+        _, first, which = np.unique(each[:4], axis=1, return_index=True, return_inverse=True)
+        with warnings.catch_warnings(action="ignore"):
+            left_out, pareto_k, _ = array_stats.loo(each[None, :, first], 0, 1)
+        left_out = np.where(np.ptp(each[:, first], axis=0) > 1e-9, left_out, each[0, first])
+        trials = trials.assign(left_out=left_out[which], pareto_k=pareto_k[which])
+        fit["unreliable_left_out"] = (trials["pareto_k"] > MOST_PARETO_K).sum()
     names = [
         f"{first}[{rest[0]}]" if any(rest) else first for first, *rest in labels.to_numpy().tolist()
     ]
@@ -132,16 +133,20 @@ def _posterior(problem: Problem, method: Method, jobs: int | None) -> Estimation
         {".chain": chain, ".iteration": iteration, ".draw": np.arange(len(flat)) + 1}
     )
     draws = draws.join(pd.DataFrame(flat, columns=names)).assign(divergent__=diverging.ravel() * 1)
-    thinned = points.reshape(len(flat), -1)[:: max(1, len(flat) // POINTS_FOR_INTERVALS)]
     return Estimation(table, fit, trials, thinned, thinned, draws)
 
 
-def _verdict(r_hat: float, ess: float, divergences: int) -> str:
+def _evenly(points: Array, most: int) -> Array:
+    flat = points.reshape(-1, points.shape[-1])
+    return flat[:: -(-len(flat) // most)]
+
+
+def _verdict(r_hat: float, ess: float, divergences: int, most: float) -> str:
     faults = {
         f"the chains disagree (R-hat {r_hat:.3f}, above {MOST_R_HAT})": not r_hat <= MOST_R_HAT,
         f"only {ess:.0f} effective samples, below {FEWEST_EFFECTIVE}": not ess >= FEWEST_EFFECTIVE,
-        f"{divergences} divergence(s)": divergences > 0,
+        f"{divergences} divergence(s)": divergences > most,
     }
     if found := [fault for fault, holds in faults.items() if holds]:
         return f"did not converge: {'; '.join(found)}. Ask for more --draws, or narrow the priors"
-    return CONVERGED
+    return CONVERGED + f", with {divergences} divergence(s)" * bool(divergences)

@@ -23,6 +23,7 @@ class Free(NamedTuple):
     high: float = np.inf
     vague: float = np.inf  # a standard error above which the data say next to nothing
     prior: Prior | None = None  # uniform between the bounds, if none is given
+    spread_of: str | None = None  # the offsets of which it is the scale
 
 
 class Responses(NamedTuple):
@@ -74,16 +75,9 @@ class Likelihood:
         """The log-likelihood of each [point, trial]."""
         found = np.zeros((len(points), self.observed[0].shape[0]))
         for block, observed in zip(self.blocks, self.observed):
-            cells = np.unique(observed.col)
-            marks = observed.tocsc()[:, cells]
-            if len(points) == 1:  # not worth compiling
-                with np.errstate(all="ignore"):
-                    values = self.log_probability(self.values(points[0]), block, LOG).ravel()[
-                        None, cells
-                    ]
-            else:
-                values = _at_each(self.log_probability, self._layout, points, block, cells)
-            found += (marks @ values.T).T
+            for own, point in zip(found, points):
+                with np.errstate(all="ignore"):  # of cells that no trial marks
+                    own += observed @ self.log_probability(self.values(point), block, LOG).ravel()
         return found
 
     def traced(self) -> Callable[[Array, Any, Array], Array]:
@@ -133,23 +127,6 @@ def _named(layout: Any, point: Array) -> Values:
     for name, shape in layout:
         values[name] = point[start : (start := start + int(np.prod(shape)))].reshape(shape)
     return values
-
-
-def _at_each(
-    log_probability: LogProbability, layout: Any, points: Array, block: Any, cells: Array
-) -> Array:
-    import jax
-
-    from pipeline.rsa import differentiable
-
-    def at_each(points: Array, block: Any) -> Any:
-        return jax.lax.map(
-            lambda p: log_probability(_named(layout, p), block, differentiable.LOG).ravel()[cells],
-            points,
-        )
-
-    with jax.enable_x64():
-        return np.asarray(jax.jit(at_each)(points, block))
 
 
 @lru_cache(maxsize=8)

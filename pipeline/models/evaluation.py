@@ -28,7 +28,7 @@ class Terms(NamedTuple):
     alpha: Array
     word_cost: Array  # [formula, pair, latent value]
     cost: Array | None
-    prior: Array | None
+    prior: Any
     latent_prior: Array
     lapse: Array | None
 
@@ -43,47 +43,56 @@ class Evaluation:
     ) -> Array:
         """Log probabilities: a speaker's of each row, or a listener's of each [case, referent]."""
         (arrays, heard), own, xp = block, self.model, log.xp
-        terms = self.terms(values, arrays, log.plain)
-        first, present = arrays.pair[:, 0], xp.where(arrays.present, 0, -np.inf)[..., None]
-        meaning = _pick(log.lift(terms.meaning), arrays.pair) + present
-        prior = None if terms.prior is None else _pick(log.lift(terms.prior), arrays.pair)[..., :1]
-        latent_prior = agents.normalise(log.lift(terms.latent_prior), 1, log)
-        costs = terms.word_cost[..., 0]
-        by_word = xp.concatenate([costs, 0 * costs[:1]])[
-            arrays.word_cost, first[:, None] if costs.shape[1] > 1 else 0
-        ]
-        whole = (
-            None if terms.cost is None else _pick(terms.cost, first)[:, 0] + xp.zeros(len(first))
-        )
-        node_pair = first if arrays.tree.through is None else first[arrays.tree.example]
-        game = model.Listed(
-            tree=arrays.tree,
-            meaning=meaning + xp.zeros(len(own.latent.weights)),
-            cost=model.node_costs(arrays.tree, by_word, whole, log),
-            alpha=_pick(terms.alpha, node_pair)[:, :1, None],
-            prior=prior if own.prior_everywhere else None,
-            latent_prior=_pick(latent_prior, first)[:, None],
-            same_answer=None if arrays.same_answer is None else log.lift(arrays.same_answer * 1.0),
-            sayable=arrays.truth.min(1)[arrays.pair, None] if own.truthful else None,
-        )
+        terms, first = self.terms(values, arrays, log.plain), arrays.pair[:, 0]
+        game = self._game(terms, arrays, log)
         rows = agents.EVERY_REFERENT if own.listens else agents.FIRST_REFERENT
-        said = model.over_latent(model.speaker(game, log, own.depth, rows), game.latent_prior, log)
+        if own.depth == 1:  # meanings are plain numbers, which a literal listener can simply add
+            literal = self._game(terms, arrays, log.plain)
+            belief = model.prefix_listener(literal, literal.meaning, log.plain, rows)
+            said = model.speaker_to(belief.divided(log), game, log)
+        else:
+            said = model.speaker(game, log, own.depth, rows)
+        said = model.over_latent(said, game.latent_prior, log)
         if heard is None:
-            chosen, at = said[:, 0, 0], first
-            guess = agents.normalise(xp.zeros(len(first)), arrays.games, log)
+            chosen, pair = said[:, 0, 0], first
+            guess = agents.normalise(xp.ones(len(first)), arrays.games, log.plain)
         else:
             row = heard.rows[heard.cases.starts]
-            evidence = log.total(said[heard.rows], heard.cases)
-            last_prior = prior if prior is None or len(prior) == 1 else prior[row]
-            chosen, at = (
-                log.over(*agents.listener(evidence, last_prior, log))[..., 0],
-                first[row, None],
-            )
-            guess = agents.normalise(present[row, :, 0], 1, log)
+            prior = None if terms.prior is None else log.lift(_pick(terms.prior, arrays.pair[row]))
+            belief = agents.listener(log.total(said[heard.rows], heard.cases), prior, log)
+            chosen, pair = log.over(*belief)[..., 0], first[row, None]
+            guess = agents.normalise(arrays.present[row] * 1.0, 1, log.plain)
         if terms.lapse is None:
             return chosen
-        lapse = _pick(terms.lapse, at)[..., 0]
-        return log.lift((1 - lapse) * xp.exp(chosen) + lapse * xp.exp(guess))
+        lapse = _pick(terms.lapse, pair)[..., 0]
+        return log.lift((1 - lapse) * xp.exp(chosen) + lapse * guess)
+
+    def _game(self, terms: Terms, arrays: Arrays, arithmetic: Arithmetic) -> model.Listed:
+        own, xp, lift, first = self.model, arithmetic.xp, arithmetic.lift, arrays.pair[:, 0]
+        shape = *arrays.pair.shape, len(own.latent.weights)
+        meaning = _pick(lift(terms.meaning), arrays.pair)
+        meaning = arithmetic.times(meaning, lift(arrays.present[..., None] * 1.0))
+        costs = xp.concatenate([terms.word_cost, 0 * terms.word_cost[:1]])[..., 0]
+        by_word = costs[arrays.word_cost, first[:, None] if costs.shape[1] > 1 else 0]
+        whole = (
+            None
+            if terms.cost is None
+            else xp.broadcast_to(_pick(terms.cost, first), (len(first), 1))[:, 0]
+        )
+        node_pair = first if arrays.tree.through is None else first[arrays.tree.example]
+        has_prior = terms.prior is not None and own.prior_everywhere
+        return model.Listed(
+            tree=arrays.tree,
+            meaning=xp.broadcast_to(meaning, shape),
+            cost=model.node_costs(arrays.tree, by_word, whole, arithmetic),
+            alpha=_pick(terms.alpha, node_pair)[..., None],
+            prior=_pick(lift(terms.prior), arrays.pair) if has_prior else None,
+            latent_prior=_pick(agents.normalise(lift(terms.latent_prior), 1, arithmetic), first)[
+                :, None
+            ],
+            same_answer=None if arrays.same_answer is None else lift(arrays.same_answer * 1.0),
+            sayable=arrays.truth.min(1)[arrays.pair, None] if own.truthful else None,
+        )
 
     def terms(self, values: Values, arrays: Arrays, plain: Arithmetic) -> Terms:
         own, xp = self.model, plain.xp

@@ -57,6 +57,7 @@ class Layout:
             for name in own.cells
             if name not in own.keys([*self.frame, *model.latent.values])
         }
+        self._lister: Any = lister
         self._check_names(tables)
         kind, examples = number_columns(
             [np.zeros(len(self.frame)), *(self.frame[n].cat.codes for n in self._columns(lister))]
@@ -72,6 +73,17 @@ class Layout:
         row = np.argmax(((self._pair == pair) & self._present).any(1))
         trial = self.trials.column("trial")[self.examples[self.row_game[row]]]
         return f"{said.spoken(self.utterances[self.row_utterance[row]])!r} in trial {trial!r}"
+
+    def interchangeable(self) -> list[str]:
+        """The attributes whose values a speaker tells apart, and treats alike in all else."""
+        model, listers = self.model, getattr(self._lister, "listers", {"": self._lister}).values()
+        filled = all(isinstance(lister, said.Templates | said.Grammar) for lister in listers)
+        if model.listens or not filled or self._used or {*model.meaning, *model.cost} != {OTHERS}:
+            return []
+        named = {*model.names, *(parameter.by for parameter in model.parameters)}
+        spoken = {name for lister in listers for name in lister.columns} - named
+        spoken -= {getattr(self._lister, "column", None)}
+        return [name for name in self.trials.attributes if formula_name(name) in spoken]
 
     def _check_names(self, tables: Sequence[SideTable]) -> None:
         parameters = [parameter.name for parameter in self.model.parameters]

@@ -72,13 +72,11 @@ class Parameter:
             return {}
         if self.spread is None:
             return {self.name: _free(self.prior, () if self.by is None else (levels,))}
-        spread = (
-            {f"{self.name} spread": _free(self.spread, ())}
-            if isinstance(self.spread, Prior)
-            else {}
-        )
-        offsets = {f"{self.name} offsets": _free(STANDARD_NORMAL, (levels,))}
-        return {self.name: _free(self.prior, ())} | spread | offsets
+        free, offsets = {self.name: _free(self.prior, ())}, f"{self.name} offsets"
+        if isinstance(self.spread, Prior):
+            scales = offsets if self.spread.support == (0, np.inf) else None
+            free[f"{self.name} spread"] = _free(self.spread, ())._replace(spread_of=scales)
+        return free | {offsets: _free(STANDARD_NORMAL, (levels,))}
 
     def at(self, values: Values, levels: Sequence[str], xp: Any) -> Any:
         """Its one value, or one for each level."""

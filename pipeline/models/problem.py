@@ -266,8 +266,7 @@ class ModelProblem:
                 "utterance": name not in ("meaning", "cost", "word_cost")
                 and (cells != cells[first_row]).any(),
                 "object": name not in ("meaning", "prior") and (cells != cells[:, :1]).any(),
-                "latent value": name not in ("meaning", "latent_prior")
-                and (term != term[:, :1]).any(),
+                "latent value": name not in ("meaning", "latent_prior") and term.shape[1] > 1,
             }
             if causes := [cause for cause, does in varies.items() if does]:
                 raise PipelineError(f"{name} may not depend on the {causes[0]}; mend its formula")

@@ -170,17 +170,17 @@ class FromTable:
 
 class ByColumn:
     def __init__(self, column: str, listers: dict[str, Lister]) -> None:
-        self._column, self._listers = column, listers
+        self.column, self.listers = column, listers
         self.columns = [column, *(name for own in listers.values() for name in own.columns)]
 
     def __call__(self, objects: Sequence[Entity], about: Sequence[Entity]) -> Iterable[Description]:
-        level = spelling_key(objects[0].get(self._column, ""))
-        if level not in self._listers:
+        level = spelling_key(objects[0].get(self.column, ""))
+        if level not in self.listers:
             raise PipelineError(
-                f"utterances: none are given for the {self._column} {level!r}, "
-                f"only for {some(self._listers)}"
+                f"utterances: none are given for the {self.column} {level!r}, "
+                f"only for {some(self.listers)}"
             )
-        return self._listers[level](objects, about)
+        return self.listers[level](objects, about)
 
 
 def _some(typed: Any, what: str) -> Any:

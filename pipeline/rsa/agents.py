@@ -24,6 +24,11 @@ class Belief(NamedTuple):
     def lifted(self, arithmetic: Arithmetic) -> "Belief":
         return Belief(*map(arithmetic.lift, self))
 
+    def divided(self, arithmetic: Arithmetic) -> "Belief":
+        """The same from plain numbers, but with one logarithm to take in place of two."""
+        share = arithmetic.lift(arithmetic.plain.over(*self))
+        return Belief(share, np.full([1] * share.ndim, arithmetic.one))
+
 
 def graded_meaning(truth: Array, reliability: Array) -> Array:
     """A word of reliability v means v where it is true and 1 - v where it is false."""

@@ -91,9 +91,14 @@ def speaker(
         belief = prefix_listener(
             game, evidence, arithmetic, rows if level == depth else agents.EVERY_REFERENT
         )
-        weights = agents.speaker_weights(belief, game.cost, game.alpha, arithmetic)
-        evidence = game.tree.chain(weights, arithmetic)
+        evidence = speaker_to(belief, game, arithmetic)
     return evidence
+
+
+def speaker_to(belief: Belief, game: Listed, arithmetic: Arithmetic) -> Array:
+    """Each utterance's probability, for a speaker who addresses this listener."""
+    weights = agents.speaker_weights(belief, game.cost, game.alpha, arithmetic)
+    return game.tree.chain(weights, arithmetic)
 
 
 def over_latent(given_latent: Array, latent_prior: Array | None, arithmetic: Arithmetic) -> Array:

@@ -85,8 +85,8 @@ class TemplateGames(NamedTuple):
         graded = np.ones(self.added.shape[1] - 1) if reliability is None else reliability
         meanings = plain.xp.append(self.table.meanings(graded, plain), 0)
         belief = agents.listener(meanings[self.evidence], None, plain, 0)
-        heard = arithmetic.lift(plain.over(belief.share, belief.total[:, 0]))
-        return Belief(heard[self.row], np.full(1, arithmetic.one))
+        share, total = Belief(belief.share, belief.total[:, 0]).divided(arithmetic)
+        return Belief(share[self.row], total)
 
     def rounded_up(self) -> "TemplateGames":
         """The same games in arrays of standard sizes, since JAX compiles anew for each size.
