@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.fitting.likelihood import Loss
 from pipeline.fitting.optimiser import minimise
 from pipeline.rsa import agents
-from pipeline.rsa.arithmetic import LOG, Array, Runs
+from pipeline.rsa.arithmetic import LOG, Among, Array, Runs
 from pipeline.speakers.features import LISTENER_FEATURES, Features, listener_features
 from pipeline.speakers.scenes import Scenes
 from pipeline.speakers.templates import Templates
@@ -28,6 +28,17 @@ class Block(NamedTuple):
     listener: Array  # [feature, node, scene]
     scenes: Runs  # [game]: games that differ only in their cues share a scene
     possible: Array  # [node, game]
+
+
+class Lesson(NamedTuple):
+    """What people chose in a block of games."""
+
+    block: Block
+    cells: Array | None  # the options that they met, or all
+    rivals: Among
+    taken: Array  # which of those
+    times: Array
+    visits: Array  # [choice]
 
 
 class LogLinear:
@@ -76,11 +87,8 @@ class LogLinear:
     def log_probabilities(self, weights: dict[str, float]) -> Array:
         """[template, game]."""
         point = np.array([weights.get(label, 0.0) for label in self.labels]) / self._scale
-        parts = []
-        for block in self._blocks:
-            scores = self._scores(point, block)
-            parts.append(self.templates.tree.chain(np.where(block.possible, scores, -np.inf), LOG))
-        return np.hstack(parts)
+        chain = self.templates.tree.chain
+        return np.hstack([chain(self._scores(point, block), LOG) for block in self._blocks])
 
     def train(self, said: Array) -> tuple[dict[str, float], float]:
         """Weights by name, and the penalty chosen, given each trial's template or -1."""
@@ -90,32 +98,45 @@ class LogLinear:
             penalty, point = self._among(some)._choose_penalty(said[some])
         elif (said >= 0).sum() >= FEWEST_FOR_CHOOSING:
             penalty, point = self._choose_penalty(said)
-        point = _ridge_fit(self.loss(said), penalty, point, tolerance=1e-7)
+        tolerance = 1e-7 * max(1, len(said) / MOST_FOR_CHOOSING)
+        point = _ridge_fit(self.loss(said), penalty, point, tolerance)
         return dict(zip(self.labels, (point * self._scale).tolist())), penalty
 
     def loss(self, said: Array) -> Loss:
         """The negative log-likelihood of each trial's template, or of none for -1."""
-        lessons = []
-        for part, block in zip(self.templates.blocks(self.game.max() + 1), self._blocks):
-            cells, rivals, steps = self.templates.observe(said, self.game, part, block.possible)
-            taken, times = np.unique(steps[steps >= 0], return_counts=True)
-            visits = np.bincount(rivals.run[taken], times, len(rivals.starts))
-            narrow = cells.astype(np.int32), rivals._replace(run=rivals.run.astype(np.int32))
-            lessons += [(block, *narrow, taken, times, visits)] * bool(len(cells))
+        parts = zip(self.templates.blocks(self.game.max() + 1), self._blocks)
+        lessons = [self._lesson(said, part, block) for part, block in parts]
 
         def at(point: Array) -> tuple[float, Array]:
             value, gradient = 0.0, np.zeros(len(point))
-            for block, cells, rivals, taken, times, visits in lessons:
-                log_steps = agents.normalise(self._scores(point, block).take(cells), rivals, LOG)
-                value -= float(times @ log_steps[taken])
+            for block, cells, rivals, taken, times, visits in filter(None, lessons):
+                scores = self._scores(point, block)
+                log_steps = agents.normalise(
+                    scores if cells is None else scores.take(cells), rivals, LOG
+                )
+                value -= float(times @ log_steps.take(taken))
                 excess = np.exp(log_steps) * LOG.for_each(visits, rivals)
-                excess[taken] -= times
-                counts = np.zeros(block.possible.shape)
-                counts.put(cells, excess)
-                gradient += self._features(block, counts)
+                excess.ravel()[taken] -= times
+                if cells is not None:
+                    scores.fill(0)
+                    scores.ravel()[cells], excess = excess, scores
+                gradient += self._features(block, excess)
             return value, gradient
 
         return at
+
+    def _lesson(self, said: Array, part: slice, block: Block) -> Lesson | None:
+        cells, rivals, steps = self.templates.observe(said, self.game, part, block.possible)
+        taken, times = np.unique(steps[steps >= 0], return_counts=True)
+        if not len(cells):
+            return None
+        if self.templates.incremental:  # few of a tree's choices are ever reached
+            visits = np.bincount(rivals.run[taken], times, len(rivals.starts))
+            return Lesson(block, cells, rivals, taken, times, visits)
+        games = block.possible.shape[1]
+        return Lesson(
+            block, None, 0, cells[taken], times, np.bincount(cells[taken] % games, times, games)
+        )
 
     def _among(self, trials: Array) -> "LogLinear":
         names, scenes, features, available = self._inputs
@@ -157,12 +178,16 @@ class LogLinear:
             by_listener.reshape(len(block.listener), -1).T, block.per_listener
         ):
             scores += np.tensordot(weights, block.listener, 1).take(block.scenes.run, 1) * factor
+        np.copyto(scores, -np.inf, where=~block.possible)
         return scores
 
     def _features(self, block: Block, counts: Array) -> Array:
         """Each feature's total over `counts` [node, game]: the transpose of `_scores`."""
         by_attribute = self.templates.added.T @ counts
-        by_scene = [LOG.sum((counts * factor).T, block.scenes).T for factor in block.per_listener]
+        by_scene = [
+            np.add.reduceat(counts * factor, block.scenes.starts, 1)
+            for factor in block.per_listener
+        ]
         return np.concatenate(
             [
                 (by_attribute @ block.cues.T).ravel(),
