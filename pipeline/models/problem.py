@@ -23,6 +23,7 @@ from pipeline.trials.spelling import Vocabulary, typed_form
 from pipeline.trials.trial import Description, Trial, make_word, split_word
 
 STARTS = 8
+FALSE_RESPONSE = "something false"
 
 
 class ModelProblem:
@@ -193,7 +194,7 @@ class ModelProblem:
         kinds = [" ".join(map(said.attribute_of, words)) for words in layout.utterances]
         labels = np.array(kinds, dtype=object)[layout.row_utterance]
         structured = np.array([*map(said.is_structured, layout.utterances)])[layout.row_utterance]
-        labels[structured & ~arrays.truth.min(1)[arrays.pair[:, 0]]] = "something false"
+        labels[structured & ~arrays.truth.min(1)[arrays.pair[:, 0]]] = FALSE_RESPONSE
         return Responses(labels, layout.row_game, layout.game, observed)
 
     def _choices(self) -> tuple[Heard, Responses]:

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pipeline.drawing.style import MARKERS, PALETTE, new_figure
+from pipeline.models.problem import FALSE_RESPONSE
 from pipeline.reporting.panels import shared_legend
 
 MOST_GROUPS, MOST_RESPONSES, MOST_TRACES, ACROSS = 16, 8, 16, 4
@@ -39,7 +40,9 @@ def rates_figure(rates: pd.DataFrame, title: str) -> Figure:
 
 def _group_rates(axes: Axes, rates: pd.DataFrame, models: list[str]) -> None:
     people = rates.drop_duplicates("response").nlargest(MOST_RESPONSES, ["observed", "predicted"])
-    people = people.sort_values("response")
+    people = people.sort_values(
+        "response", key=lambda names: names.replace(FALSE_RESPONSE, "\uffff")
+    )
     line = pd.Series(range(len(people)), people["response"])
     axes.barh(line, people["observed"], 0.8, color="0.85", label="observed")
     shifts = np.linspace(-0.4, 0.4, len(models) + 3)[1:-1]
