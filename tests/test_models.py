@@ -373,3 +373,12 @@ def test_too_many_games_are_refused():
 def test_formulas_do_arithmetic():
     text = "max(-X^2, 1, 2/8) + exp(log(3)) * (x >= 2) - sqrt(abs(1 - 5)) + logistic(0) + min(x, 0)"
     assert Formula(text, "")({"x": np.array([1, 2])}, np).tolist() == pytest.approx([-0.5, 2.5])
+
+
+def test_a_norm_that_misses_by_a_stray_mark_is_not_taken_for_missing():
+    norms = NORMS.replace({"utterance": {"red": "red."}})
+    model = Model("global speaker", ["size", "color"], cost="rarity", missing={"rarity": 0})
+    with pytest.raises(
+        PipelineError, match=r"row 4: utterance is 'red\.', and the trials have 'red'"
+    ):
+        model.replace(tables={"norms": norms}).predict(DESIGN)

@@ -84,7 +84,7 @@ def test_waldon_and_degens_predictions(shared):
     orders = {
         "english": [*before, "size color type"],
         "split": ["size type", "type color", "size type color"],
-        "postnominal": [*after, "type color size"],
+        "postnom": [*after, "type color size"],
         "conj": [*after, "type color size", "type size color"],
     }
     languages = expected["language"].unique()

@@ -32,7 +32,9 @@ def read_model_file(source: str | Path) -> Model:
                 raise PipelineError(
                     f"{some(sorted(lost))} stands under [{table}]; move it above the first [table]"
                 )
-        model = Model(keys.pop("agent", ""), name=keys.pop("name", path.stem), **keys)
+        if "agent" not in keys:
+            raise PipelineError('no agent; begin with a line such as agent = "global speaker"')
+        model = Model(keys.pop("agent"), name=keys.pop("name", path.stem), **keys)
     except PipelineError as error:
         raise PipelineError(f"{path}: {error}") from None
     model.source = path

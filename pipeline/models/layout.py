@@ -302,8 +302,11 @@ class Layout:
                 f"{table.name}: no column is {UTTERANCE!r} or one of the trials'; name one so"
             )
         rows = np.array(-1)
-        for spell in (said.spoken, " ".join):  # "big red", or `size:big color:red`
-            texts = np.array([spell(words) for words in self.utterances], object)[utterance, None]
+        spellings = np.array(  # "big red", or `size:big color:red`
+            [[spell(words) for words in self.utterances] for spell in (said.spoken, " ".join)],
+            object,
+        )
+        for texts in spellings[:, utterance, None]:
             columns = {
                 k: texts
                 if k == UTTERANCE
@@ -315,6 +318,8 @@ class Layout:
             rows = np.maximum(
                 rows, table.rows_for(dict(zip(keys, np.broadcast_arrays(*columns.values()))))
             )
+        for key in keys if (rows < 0).any() else ():
+            table.refuse_near_misses(key, (spellings if key == UTTERANCE else columns[key]).ravel())
         if (rows < 0).all():
             raise PipelineError(
                 f"{table.name}: no row matches these trials by {' and '.join(keys)}; "

@@ -1,6 +1,7 @@
 """Side tables: norms, costs and rates, looked up by utterance, object, trial or latent value."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,18 @@ class SideTable:
         shape = next(iter(wanted.values())).shape
         return own.get_indexer(pd.MultiIndex.from_arrays(keys)).reshape(shape)
 
+    def refuse_near_misses(self, key: str, wanted: Array) -> None:
+        """A row that misses by a stray mark would give way to the model's `missing` value."""
+        own, asked = as_keys(self.cells[key].to_numpy()), set(as_keys(wanted))
+        absent = {_letters(text): text for text in sorted(asked - set(own))}
+        for row, text in zip(self.cells.index, own):
+            letters = _letters(text)
+            if text not in asked and letters in absent and not letters.isdigit():
+                raise PipelineError(
+                    f"{self.name}, row {row}: {key} is {text!r}, and the trials have "
+                    f"{absent[letters]!r}; spell them alike, or give each a row"
+                )
+
     def numbers(self, name: str) -> Array:
         places = [f"{self.name}, row {row}" for row in self.cells.index]
         return as_numbers(self.cells[name].to_numpy(), name, places)
@@ -60,6 +73,10 @@ def find(name: str, given: Any, folders: Sequence[Path]) -> Any:
     if given is None:
         raise PipelineError(f"{name}: no such table; put it beside the trial table")
     return pd.DataFrame(given)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))) or text
 
 
 def as_keys(texts: Array) -> Array:

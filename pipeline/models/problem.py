@@ -150,9 +150,11 @@ class ModelProblem:
             for u in layout.row_utterance[layout.row_game == layout.game[trial]][:50]
         ]
         cause = "in this order" if any(sorted(u) == sorted(words) for u in own) else "here"
-        only = some((repr(said.spoken(u)) for u in own), 5) or "nothing"
+        is_clear = len({*map(said.spoken, [*own, words])}) == len({*own, words})
+        spell = said.spoken if is_clear else " ".join  # two attributes may share a value
+        only = some((repr(spell(u)) for u in own), 5) or "nothing"
         return (
-            f"{place}: the model cannot say {said.spoken(words)!r} {cause}, "
+            f"{place}: the model cannot say {spell(words)!r} {cause}, "
             f"only {only}; add it to `utterances`"
         )
 

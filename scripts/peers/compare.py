@@ -67,6 +67,13 @@ def compare(speaker: with_jax.Speaker, truth: Any, rows: slice) -> dict[str, flo
     def ours() -> list[Any]:  # a batch at a time, as the commands ask
         return [shared.speaker(part, speaker.step_costs, speaker.alpha, rows) for part in batches]
 
+    def ours_in_one_array() -> Any:  # as the peers answer
+        answer, end = np.empty(expected.shape), 0
+        for part in batches:
+            own = slice(end, end := end + part.shape[-1])
+            answer[..., own] = shared.speaker(part, speaker.step_costs, speaker.alpha, rows)
+        return answer
+
     expected, games_first = np.concatenate(ours(), -1), jax.device_put(truth.transpose(2, 0, 1))
     dense_batch = games_first[:DENSE_BATCH] if speaker.incremental else games_first
     peers = {
@@ -74,7 +81,7 @@ def compare(speaker: with_jax.Speaker, truth: Any, rows: slice) -> dict[str, flo
         "JAX": partial(with_jax.build(speaker, rows, False), games_first),
         "games last": partial(with_jax.build(speaker, rows, True), jax.device_put(truth)),
     }
-    speed = {"ours": truth.shape[-1] / seconds(ours)}
+    speed = {"ours": truth.shape[-1] / min(seconds(ours), seconds(ours_in_one_array))}
     for name, run in peers.items():
         answer = np.asarray(run())
         answer = answer if name == "games last" else answer.transpose(1, 2, 0)
