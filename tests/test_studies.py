@@ -54,7 +54,8 @@ def test_size_and_colour_at_the_published_estimates(shared):
     def needless(model):
         both = model.predict(corpus).query("response == 'size color'").set_index("trial")
         enough = {t.id: all(d["size"] != t.target["size"] for d in t.distractors) for t in corpus}
-        return both["probability"].groupby(enough).mean()[[True, False]].tolist()
+        rates = both["probability"].groupby(enough).mean().to_dict()
+        return [rates[True], rates[False]]
 
     assert needless(model) == pytest.approx([0.412, 0.073], abs=5e-4)
     assert needless(model.replace(meaning="words"))[1] == pytest.approx(0.80, abs=5e-3)
@@ -83,7 +84,7 @@ def test_waldon_and_degens_predictions(shared):
     before, after = ["size type", "color type"], ["type size", "type color"]
     orders = {
         "english": [*before, "size color type"],
-        "split": ["size type", "type color", "size type color"],
+        "split": [*after, "size type color"],
         "postnom": [*after, "type color size"],
         "conj": [*after, "type color size", "type size color"],
     }
