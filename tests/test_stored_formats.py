@@ -2,6 +2,8 @@
 
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 from conftest import ROOT
 
@@ -29,3 +31,18 @@ def test_a_model_of_format_1(name, expected):
     assert model.log_probability(trials, trials.column("description")).sum() == pytest.approx(
         expected
     )
+
+
+def test_a_speaker_of_format_2():
+    trials = read_corpus(STORED / "synthetic.csv")
+    model = load_model(STORED / "format-2" / "IP.model.json")
+    found = model.log_probability(trials, trials.column("description"))
+    assert found.sum() == pytest.approx(-7.3000108)
+
+
+def test_a_declared_model_of_format_2():
+    scene = {"trial": 1, "condition": "b", "target": [1, 0], "size": ["small", "big"]}
+    model = load_model(STORED / "format-2" / "norms.model.json")
+    found = model.predict(pd.DataFrame(scene | {"colour": "red"})).set_index("response")
+    # At alpha 2, "small" is sure and costs 1, and "red" is right half the time and free.
+    assert found["probability"]["size"] == pytest.approx(1 / (1 + np.exp(2) / 4))
