@@ -12,6 +12,7 @@ from pipeline.models.formulas import Formula
 from pipeline.models.layout import Arrays
 from pipeline.rsa import agents, model
 from pipeline.rsa.arithmetic import Arithmetic, Array, Runs
+from pipeline.rsa.model import Listed
 
 
 class Heard(NamedTuple):
@@ -67,7 +68,7 @@ class Evaluation:
         lapse = _pick(terms.lapse, pair)[..., 0]
         return log.lift((1 - lapse) * xp.exp(chosen) + lapse * guess)
 
-    def _game(self, terms: Terms, arrays: Arrays, arithmetic: Arithmetic) -> model.Listed:
+    def _game(self, terms: Terms, arrays: Arrays, arithmetic: Arithmetic) -> Listed:
         own, xp, lift, first = self.model, arithmetic.xp, arithmetic.lift, arrays.pair[:, 0]
         shape = *arrays.pair.shape, len(own.latent.weights)
         meaning = _pick(lift(terms.meaning), arrays.pair)
@@ -81,7 +82,7 @@ class Evaluation:
         )
         node_pair = first if arrays.tree.through is None else first[arrays.tree.example]
         has_prior = terms.prior is not None and own.prior_everywhere
-        return model.Listed(
+        return Listed(
             tree=arrays.tree,
             meaning=xp.broadcast_to(meaning, shape),
             cost=model.node_costs(arrays.tree, by_word, whole, arithmetic),

@@ -1,0 +1,79 @@
+"""Time commands at 7,800 and 78,000 synthetic trials, with the memory of all their processes.
+
+One table is the sample. The other has 500 nouns and 12 values an attribute, so that few of its
+utterances are true of anything in a scene.
+"""
+
+import argparse
+import contextlib
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from pipeline import sample_corpus, trial_table
+
+SIZES = (7_800, 78_000)
+OBJECTS, NOUNS, VALUES, TRIALS_A_SPEAKER = 7, 500, 12, 13
+MENTIONED = {"a": 0.6, "b": 0.35, "c": 0.2, "d": 0.1, "e": 0.05}
+COMMANDS = ("evaluate", "evaluate --max-words any", "evaluate --sensitivity", "benchmark", "fit")
+
+
+def many_nouns(trials: int) -> pd.DataFrame:
+    rng, rows = np.random.default_rng(0), trials * OBJECTS
+    values = {name: rng.integers(VALUES, size=rows) for name in MENTIONED}
+    noun = rng.integers(NOUNS, size=rows)
+    values["type"] = np.where(rng.random(rows) < 0.4, noun[::OBJECTS].repeat(OBJECTS), noun)
+    said = rng.random((trials, len(MENTIONED))) < list(MENTIONED.values())
+    descriptions = np.full(rows, "", object)
+    descriptions[::OBJECTS] = [" ".join([*np.array([*MENTIONED])[own], "type"]) for own in said]
+    trial, position = np.divmod(np.arange(rows), OBJECTS)
+    table = {
+        "trial": [f"synthetic-{n}" for n in trial],
+        "speaker": trial // TRIALS_A_SPEAKER,
+        "target": (position == 0) * 1,
+        "description": descriptions,
+    }
+    return pd.DataFrame(table | {name: [f"{name}{v}" for v in own] for name, own in values.items()})
+
+
+def measure(command: str, trials: Path) -> tuple[float, int]:
+    """Seconds, and the most bytes held at once."""
+    with tempfile.TemporaryDirectory() as out:
+        arguments = [*command.split(), "--corpus", str(trials), "--out", out]
+        start, peak = time.perf_counter(), 0
+        run = psutil.Popen(
+            [sys.executable, "-m", "pipeline", *arguments], stdout=subprocess.DEVNULL
+        )
+        while run.poll() is None:
+            with contextlib.suppress(psutil.Error):  # a worker may end while it is counted
+                peak = max(peak, sum(p.memory_info().rss for p in [run, *run.children(True)]))
+            time.sleep(0.1)
+    if run.poll():
+        raise SystemExit(f"{command} failed")
+    return time.perf_counter() - start, peak
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("commands", nargs="*", default=COMMANDS)
+    commands = parser.parse_args().commands
+    makers = {"sample": lambda n: trial_table(sample_corpus(n)), "500 nouns": many_nouns}
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, make in makers.items():
+            paths = [Path(folder, f"{size}.csv") for size in SIZES]
+            for size, path in zip(SIZES, paths):
+                make(size).to_csv(path, index=False)
+            for command in commands:
+                (small, _), (large, peak) = (measure(command, path) for path in paths)
+                figures = f"{small:.1f} s | {large:.1f} s | {large / small:.1f} | {peak >> 20} MB"
+                print(f"| `{command}` | {kind} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
