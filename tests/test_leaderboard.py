@@ -48,6 +48,11 @@ def test_scores_worked_on_paper(said, expected):
     assert Judge(CUPS, "type").score([tuple(s.split()) for s in said]) == pytest.approx(expected)
 
 
+def test_names_alone_are_compared_with_their_repeats():
+    said = ("colour:blue", "colour:green", "type:cup")
+    assert Judge(CUPS, "type", names_only=True).score([said])[0] == pytest.approx(2 / 3)
+
+
 def test_shortest_descriptions_against_trying_every_set():
     rng = random.Random(0)
     for _ in range(200):
@@ -72,6 +77,23 @@ def test_the_classic_algorithms():
         (classic.MostFrequent(), "colour:red size:big type:cup"),
     ):
         assert speaker.fit(trials).describe(trials) == [[tuple(said.split())]]
+
+
+def test_the_classic_algorithms_learn_what_people_mention_most():
+    said = ["colour:red", "size:big type:cup", "type:cup size:big", "size:big"]
+    trials = Corpus.from_trials(
+        [replace(CUPS, id=str(n), description=tuple(own.split())) for n, own in enumerate(said)]
+    )
+    [frequent], *_ = classic.MostFrequent().fit(trials).describe(trials)
+    assert set(frequent) == {"size:big", "type:cup"}
+    assert classic.IncrementalAlgorithm(None).fit(trials).describe(trials)[0] == [("size:big",)]
+
+
+def test_greedy_goes_on_until_the_target_stands_alone():
+    [target] = CUPS.targets
+    rivals = target | {"size": "small"}, target | {"colour": "blue"}
+    trials = Corpus.from_trials([replace(CUPS, distractors=rivals)])
+    assert classic.Greedy(None).fit(trials).describe(trials) == [[("colour:red", "size:big")]]
 
 
 def test_a_held_out_description_changes_no_prediction_for_its_fold(sample):

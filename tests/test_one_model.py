@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from oracle import Oracle, optima
 from scipy.optimize import approx_fprime
@@ -28,6 +29,7 @@ from pipeline import (
 from pipeline.speakers import inventory, templates
 from pipeline.speakers.rational import UTTERANCES
 from pipeline.speakers.registry import built_in
+from pipeline.speakers.scenes import target_words
 
 pytestmark = pytest.mark.filterwarnings("ignore::pipeline.UndefinedWarning")
 
@@ -151,6 +153,13 @@ def test_every_rational_speaker_on_the_leaderboard_is_the_oracles(name, monkeypa
             assert np.exp(log_probability) == pytest.approx(said, rel=1e-9, abs=1e-200)
 
 
+@pytest.mark.parametrize("make", [RationalSpeaker, RATIONAL["GP"], RATIONAL["IP-grammar"]])
+def test_unfitted_speakers_have_the_papers_settings(make):
+    model = make().fit(random_corpus(5)).models["all"]
+    assert (model.alpha, set(model.cost.values()), model.stop_cost) == (1, {1}, 0)
+    assert model.reliability == {}
+
+
 @pytest.mark.parametrize("utterances", UTTERANCES)
 def test_given_settings_reach_the_speaker(utterances):
     corpus = random_corpus(5)
@@ -161,6 +170,14 @@ def test_given_settings_reach_the_speaker(utterances):
     assert (model.alpha, set(model.cost.values()), model.stop_cost) == (2, {0.3}, 0.8)
     expected = [float(by_set(literal(speaker, t))[frozenset(t.description)]) for t in corpus]
     assert np.exp(speaker.log_probability(corpus)).tolist() == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_placeholder_fits_any_target_that_does_not_have_it_as_a_value():
+    trials = read_corpus(pd.DataFrame({"trial": [1, 2], "target": 1, "type": ["cup", "other"]}))
+    assert target_words(trials, ["type", "type:other"]).tolist() == [
+        ["type:cup", "type:other"],
+        ["type:other", ""],
+    ]
 
 
 def test_a_graded_speakers_reliability_is_its_share_of_true_mentions():
