@@ -126,6 +126,18 @@ def test_a_question_under_discussion_worked_on_paper():
     assert game.latent_listener().loc["big"].tolist() == pytest.approx([4 / 9, 5 / 9])
 
 
+def test_a_deeper_speaker_keeps_a_fixed_question_and_answers_all_latent_ones():
+    referents = {"a": ["big", "red"], "b": ["big", "blue"], "c": ["small", "blue"]}
+    size, colour = ({n: words[k] for n, words in referents.items()} for k in (0, 1))
+    # L1 is 1/2, 1/2, 0 after "big", and 1/5, 1/5, 3/5 after "blue": "big" is 1 against 2/5.
+    fixed = Game(referents, ["big", "blue"], question=size)
+    assert fixed.global_speaker(2).loc["a", "big"] == pytest.approx(5 / 7)
+    # L1 gives a 5/9 after "big", and 1/9 after "blue".
+    latent = {"size": {"question": size}, "colour": {"question": colour}}
+    either = Game(referents, ["big", "blue"], latent=latent)
+    assert either.global_speaker(2).loc["a", "big"] == pytest.approx(5 / 6)
+
+
 def test_a_prior_that_enters_last_leaves_the_speaker_alone():
     given = {"referents": {"a": ["x", "y"], "b": ["x"]}, "utterances": ["x", "y"]}
     game = Game(**given, prior={"a": 9, "b": 1}, prior_enters="last listener")

@@ -160,6 +160,23 @@ def test_unfitted_speakers_have_the_papers_settings(make):
     assert model.reliability == {}
 
 
+@pytest.mark.parametrize(
+    ("utterances", "noun", "expected"),
+    [
+        ("templates", "type", ["colour size type", "size colour type", "size type"]),
+        ("attribute sets", "type", ["size colour type", "size type"]),
+        ("grammar", "type", ["type"]),
+        ("grammar", None, []),
+    ],
+)
+def test_what_each_kind_of_speaker_learns_can_be_said(utterances, noun, expected):
+    said = ["size colour type", "size colour type", "colour size type", "size type"]
+    cups = {"trial": range(4), "target": 1, "size": "big", "colour": "red", "type": "cup"}
+    trials = read_corpus(pd.DataFrame(cups | {"description": said}))
+    model = RationalSpeaker(utterances=utterances, noun=noun).fit(trials).models["all"]
+    assert list(map(" ".join, model.alternatives)) == expected
+
+
 @pytest.mark.parametrize("utterances", UTTERANCES)
 def test_given_settings_reach_the_speaker(utterances):
     corpus = random_corpus(5)

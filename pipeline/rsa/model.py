@@ -81,13 +81,15 @@ def speaker(
     """Each utterance's probability; at depth 0, its meaning.
 
     The first speaker knows the latent value. Each later one addresses the pragmatic listener of
-    the one before, who does not.
+    the one before, who does not, and answers all the latent values' questions at once.
     """
     evidence = game.meaning
     for level in range(1, depth + 1):
         if level > 1:
             evidence = over_latent(evidence, game.latent_prior, arithmetic)
-            game = game._replace(latent_prior=None, same_answer=None)
+            game = game._replace(latent_prior=None)
+            if game.same_answer is not None:
+                game = game._replace(same_answer=game.same_answer.min(-1, keepdims=True))
         belief = prefix_listener(
             game, evidence, arithmetic, rows if level == depth else agents.EVERY_REFERENT
         )
