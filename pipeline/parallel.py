@@ -1,5 +1,6 @@
 """Spread tasks over joblib's workers when that pays, with a progress bar on long work."""
 
+import multiprocessing
 import sys
 import time
 import warnings
@@ -33,7 +34,8 @@ def spread(
     if jobs is None:
         jobs = _configured_jobs() or (-1 if long else None)
     results = _results(work, iter(tasks), count, jobs)
-    return results if count < 2 else iter(progress_bar(label, count, results))
+    in_worker = multiprocessing.parent_process() is not None  # its bar would garble the main one
+    return results if count < 2 or in_worker else iter(progress_bar(label, count, results))
 
 
 def progress_bar(label: str, count: int, items: Iterable[Any] | None = None) -> Any:

@@ -19,7 +19,7 @@ from pipeline.speakers.mentions import truthful
 from pipeline.speakers.rational import Estimates, FittedSpeaker, Problem
 from pipeline.speakers.scenes import Scenes
 from pipeline.speakers.utterances import Filled
-from pipeline.trials.corpus import Corpus, as_corpus
+from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.distinguishing import shortest_descriptions
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.trial import name_of
@@ -64,32 +64,28 @@ def fit_speakers(
     described = singular.usable()
     trials = truthful(described).require("description that is true of its target")
     groups_of(trials.select([0]), by)  # fail now, not after the fit
-    held_out = {}
-    if method == "likelihood":
-        found, missing = cross_validate(
-            factories, trials, assign_folds(trials, folds, seed, corpus), jobs
-        )
-        refuse([f"{name}: {reason}" for name, reason in missing.items()])
-        held_out = {
-            n: pd.Series(own.log_probability, trials.column("trial")) for n, own in found.items()
-        }
-
+    fold = assign_folds(trials, folds, seed, corpus) if method == "likelihood" else None
     speakers = {name: factory() for name, factory in factories.items()}
-    parts = {domain: part for domain, _, part in trials.domains()}
+    domains = {domain: (rows, part) for domain, rows, part in trials.domains()}
+    parts = {domain: part for domain, (_, part) in domains.items()}
     plan = list(product(parts, speakers))
-    apart = method == "likelihood" and len(plan) > 1  # else each fit spreads its own work
+    # The longest fits go first, so that no worker is left with one at the end.
+    queue = sorted(plan, key=lambda fit: -len(parts[fit[0]].target_attributes()))
+    apart = fold is not None and len(plan) > 1  # else each fit spreads its own work
     tasks = (
-        (speakers[name], parts[domain], how, by, 1 if apart else jobs) for domain, name in plan
+        (name, parts[d], None if fold is None else fold[domains[d][0]], how, by, 1 if apart else jobs)
+        for d, name in queue
     )
     results = spread(_fit_domain, tasks, len(plan), jobs if apart else 1, "fits", len(speakers) > 1)
-    fits = []
-    for (model, estimation, tables), (domain, name) in zip(results, plan):
+    found, fits, held_out = dict(zip(queue, list(results))), [], {}
+    for domain, name in plan:
+        model, estimation, tables, unseen = found[domain, name]
         speakers[name].models[domain], speakers[name].synthetic = model, trials.synthetic
         speakers[name].attributes[domain] = parts[domain].target_attributes()
         fits.append(Fitted(domain, name, estimation, tables))
-        if method == "posterior" and how.comparing:
-            left_out = estimation.trials.set_index("trial")["left_out"]
-            held_out[name] = pd.concat([held_out.get(name), left_out])
+        if unseen is not None:
+            own = pd.Series(unseen, parts[domain].column("trial"))
+            held_out[name] = pd.concat([held_out.get(name), own])
     counts = {
         "read": len(corpus),
         "used": len(trials),
@@ -101,16 +97,24 @@ def fit_speakers(
 
 
 def _fit_domain(
-    speaker: FittedSpeaker, trials: Corpus, how: Method, by: list[str], jobs: int | None
-) -> tuple[Estimates, Estimation, dict[str, pd.DataFrame]]:
-    problem = speaker.problem(trials)
+    name: str, trials: Corpus, folds: Array | None, how: Method, by: list[str], jobs: int | None
+) -> tuple[Estimates, Estimation, dict[str, pd.DataFrame], Array | None]:
+    """With each trial's held-out likelihood. The folds share the whole fit's compiled code."""
+    problem = FITTED[name]().problem(trials)
     estimation = estimate(problem, how, jobs)
+    unseen = estimation.trials["left_out"].to_numpy() if "left_out" in estimation.trials else None
+    if folds is not None:
+        unseen = np.full(len(trials), np.nan)
+    if folds is not None and np.ptp(folds):
+        found, missing = cross_validate({name: FITTED[name]}, trials, folds, jobs)
+        refuse([f"{name}: {reason}" for reason in missing.values()])
+        unseen = found[name].log_probability
     model = problem.estimates(estimation.parameters["estimate"].to_numpy())
     columns = ["measure", "attributes", "trials", "observed", "predicted"]
     tables = {"predicted": pd.DataFrame(_rates(problem, model, _needed(trials)), columns=columns)}
     if by:
         tables["rates"] = response_rates(problem, estimation, groups_of(trials, by), how.seed)
-    return model, estimation, tables
+    return model, estimation, tables, unseen
 
 
 def _rates(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,7 +99,7 @@ class Likelihood:
             def loss(point: Array) -> tuple[float, Array]:
                 with jax.enable_x64():
                     parts = [with_gradient(point, *part) for part in zip(blocks, counts)]
-                total = -np.sum([np.asarray(part) for part in parts], axis=0)
+                total = -reduce(np.add, map(np.asarray, parts))
                 return total[0], total[1:]
 
             return loss

@@ -1,5 +1,6 @@
 """Games over templates, laid out so that whatever recurs among them is computed once."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -88,30 +89,52 @@ class TemplateGames(NamedTuple):
         share, total = Belief(belief.share, belief.total[:, 0]).divided(arithmetic)
         return Belief(share[self.row], total)
 
-    def rounded_up(self) -> "TemplateGames":
-        """The same games in arrays of standard sizes, since JAX compiles anew for each size.
+    def merged(self) -> tuple["TemplateGames", Array]:
+        """Each choice once, though many games may pose it; and where each cell has gone."""
+        run, starts = self.rivals
+        options = np.split(np.column_stack([self.node, self.row]), starts[1:])
+        choice, first = number_columns([np.array([own.tobytes() for own in options], object)])
+        kept = first[choice[run]] == run
+        cell = starts[first[choice[run]]] + np.arange(len(run)) - starts[run]
+        games = self._replace(rivals=Runs.of(run[kept]), node=self.node[kept], row=self.row[kept])
+        return games, (np.cumsum(kept) - 1)[cell]
 
-        The cells that are added make a choice of their own, which no trial takes.
-        """
-        if isinstance(self.table, Fillings):
-            return self
-        cells = _size(len(self.node) + 1, 2**12)
-        run = np.append(self.rivals.run, len(self.rivals.starts))
-        run, node, row = (_grown(a, cells).astype(np.uint32) for a in (run, self.node, self.row))
-        starts, words = np.append(self.rivals.starts, len(self.node)), self.table.words
-        words = np.pad(words, [(0, 0), (0, -words.shape[1] % 4)], "edge")
+
+def rounded_up(blocks: list[TemplateGames]) -> list[TemplateGames]:
+    """The same games in arrays of one standard size, since JAX compiles anew for each size.
+
+    The cells that are added make a choice of their own, which no trial takes.
+    """
+    tables = [games.table for games in blocks if isinstance(games.table, Failures)]
+    if len(tables) < len(blocks):
+        return blocks
+    most = max((len(games.node) for games in blocks), default=0) + 1
+    cells = 3 * _size([-(-most // 3)], 2**10)  # cells cost most, so they have half steps too
+    cells = min(cells, _size([most], 2**14))
+    choices = _size((len(games.rivals.starts) + 1 for games in blocks), 2**10)
+    rows = _size((len(games.evidence) for games in blocks), 2**9)
+    failures = _size(len(table.words) for table in tables)
+    longest = _size((table.words.shape[1] for table in tables), least=4)
+
+    def grown(games: TemplateGames, words: Array) -> TemplateGames:
+        run = np.append(games.rivals.run, len(games.rivals.starts))
+        run, node, row = (_grown(a, cells).astype(np.uint32) for a in (run, games.node, games.row))
+        words = np.pad(words, [(0, 0), (0, longest - words.shape[1])], "edge")
         return TemplateGames(
-            Runs(run, _grown(starts, _size(len(starts), 2**11))),
+            Runs(run, _grown(np.append(games.rivals.starts, len(games.node)), choices)),
             node,
             row,
-            _grown(self.added, _size(len(self.added), 2**8)),
-            _grown(self.evidence, _size(len(self.evidence), 2**11)),
-            Failures(_grown(words, _size(len(words), 2**9))),
+            _grown(games.added, _size([len(games.added)])),
+            _grown(games.evidence, rows),
+            Failures(_grown(words, failures)),
         )
 
+    return [grown(games, table.words) for games, table in zip(blocks, tables)]
 
-def _size(length: int, least: int) -> int:
-    return max(least, 1 << int(length - 1).bit_length())
+
+def _size(lengths: Iterable[int], least: int = 256) -> int:
+    """The power of two that holds any of these."""
+    return max(least, 1 << int(max(lengths, default=1) - 1).bit_length())
 
 
 def _grown(array: Array, length: int) -> Array:

@@ -29,7 +29,7 @@ from pipeline.speakers.scenes import (
     said_attributes,
     target_words,
 )
-from pipeline.speakers.template_games import TemplateGames
+from pipeline.speakers.template_games import TemplateGames, rounded_up
 from pipeline.speakers.templates import Templates
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.trial import Description, distinct, name_of
@@ -181,14 +181,18 @@ class Filled:
         (game, numbers), templates = self.observed(trials), self.templates
         scenes = _distinct_games(trials, self.names)[1]
         templates.check_size(game.max() + 1)
-        observed = Observed([], [])
+        blocks, steps = [], []
         for block in templates.blocks(game.max() + 1):
             part = scenes.take(block)
             options = templates.observe(numbers, game, block, templates.possible(part.true))
             if len(options.cells):
-                observed.blocks.append(TemplateGames.of(templates, part, options).rounded_up())
-                observed.steps.append(marking(options.steps, len(observed.blocks[-1].node)))
-        return observed
+                games, cell = TemplateGames.of(templates, part, options).merged()
+                blocks.append(games)
+                steps.append(marking(np.append(cell, -1)[options.steps], len(games.node)))
+        blocks = rounded_up(blocks)
+        for games, taken in zip(blocks, steps):
+            taken.resize(len(trials), len(games.node))
+        return Observed(blocks, steps)
 
     def speak(self, trials: Corpus, parameters: Parameters) -> tuple[Array, Array]:
         """Log probabilities [template, game], and each trial's game."""
