@@ -1,11 +1,10 @@
-"""Cross-validate speakers, or score another system's predictions, against people's descriptions."""
+"""Score speakers, listeners or another system's predictions against people, on held-out trials."""
 
 import argparse
 import textwrap
 from collections.abc import Sequence
-from pathlib import Path
 
-from pipeline import cli, corpus_cli
+from pipeline import cli, corpus_cli, text_cli
 from pipeline.experiments import printed
 from pipeline.experiments.leaderboard import run_leaderboard
 from pipeline.experiments.subsets import SUBSETS, VAN_DEEMTER
@@ -13,8 +12,18 @@ from pipeline.reporting import tables
 from pipeline.reporting.leaderboard_table import footnotes, readable
 from pipeline.speakers.registry import built_in
 from pipeline.speakers.templates import DECODINGS
+from pipeline.words.talking import DECODINGS as TEXT_DECODINGS
+from pipeline.words.talking import SPEAKERS
 
 SETTINGS = ("models", "folds", "seed", "predictions", "subset", "noun", "preference", "decoding")
+DESCRIBE = "describe"
+ONLY_FOR = {
+    **dict.fromkeys(("subset", "preference"), (DESCRIBE,)),
+    **dict.fromkeys(("alpha", "circular", "language_model"), ("listen", "say")),
+    **dict.fromkeys(("models", "predictions"), (DESCRIBE, "listen", "say")),
+    "decoding": (DESCRIBE, "say"),
+    "unit": tuple(text_cli.TASKS),
+}
 TABLES = ("leaderboard", "by_condition", "comparisons")
 FILES = ("predictions.csv", "leaderboard.md", "leaderboard.tex")
 
@@ -25,13 +34,33 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     corpus_cli.add_fold_options(parser)
     add, groups = parser.add_argument, built_in(None)
     add(
+        "--task",
+        choices=(DESCRIBE, *text_cli.TASKS),
+        default=DESCRIBE,
+        help="describe: choose attributes (the default); listen: pick the target from its text; "
+        "say: produce text; annotate: read the attributes in a text",
+    )
+    add("--test", metavar="TABLE", help="train on the corpus and score these, in place of folds")
+    add(
         "--models",
         type=cli.comma_separated,
         metavar="NAMES",
-        help=f"any of {', '.join(groups['default'])}; the groups {', '.join(groups)}; or "
-        "module:Class (default: default, or none if --predictions is given)",
+        help=f"to describe: any of {', '.join(groups['default'])}; the groups "
+        f"{', '.join(groups)}; or module:Class. To listen or say: {', '.join(SPEAKERS)} "
+        "(default: all that apply, or none to describe or say if --predictions is given)",
     )
-    add("--predictions", metavar="FILE", help="also score a table of model, trial, description")
+    add(
+        "--predictions",
+        metavar="FILE",
+        help="also score a table of model, trial, and description, text or correct",
+    )
+    add(
+        "--decoding",
+        choices=list(dict.fromkeys([*DECODINGS, *TEXT_DECODINGS])),
+        help="what learned speakers aim at: by default expected Dice, or the closest text",
+    )
+    text_cli.add_options(parser)
+    add = parser.add_argument_group("to describe").add_argument
     add("--subset", choices=SUBSETS, help="a published selection, scored on attribute names")
     add(
         "--preference",
@@ -40,25 +69,29 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         metavar="ATTRIBUTES",
         help="the Incremental Algorithm's order (default: learned from the training folds)",
     )
-    add(
-        "--decoding",
-        choices=DECODINGS,
-        default=DECODINGS[0],
-        help="what learned speakers aim at: expected Dice (the default) or probability",
-    )
-    return parser.parse_args(arguments)
+    options = parser.parse_args(arguments)
+    for name, tasks in ONLY_FOR.items():
+        if options.task not in tasks and getattr(options, name) != parser.get_default(name):
+            parser.error(f"--{name.replace('_', '-')} is for --task {' or '.join(tasks)}")
+    if options.test is not None and options.folds != parser.get_default("folds"):
+        parser.error("--test takes the place of --folds; give one")
+    return options
 
 
 def main(arguments: Sequence[str]) -> None:
     options = parse(arguments)
+    text_cli.TASKS.get(options.task, _describe)(options)
+
+
+def _describe(options: argparse.Namespace) -> None:
+    options.decoding = options.decoding or DECODINGS[0]
     settings = {name: getattr(options, name) for name in SETTINGS}
     with corpus_cli.start(options, ["benchmark"], TABLES, FILES) as job:
-        result = run_leaderboard(job.corpus, **settings, jobs=options.jobs)
+        result = run_leaderboard(job.corpus, **settings, jobs=options.jobs, test=job.test)
         short = readable(result.leaderboard)
         notes = footnotes(result.leaderboard, job.corpus.synthetic, result.missing)
         files = result.predictions, tables.markdown(short, notes), tables.latex(short, notes)
-        for name in ("folds", "predictions"):
-            settings[name] = settings[name] and Path(settings[name]).name
+        settings = corpus_cli.recorded(options, SETTINGS, job)
         settings |= {"missing": result.missing} if result.missing else {}
         saved = {name: getattr(result, name) for name in TABLES}
         job.runs["benchmark"] = corpus_cli.Run(

@@ -112,6 +112,7 @@ class Job:
 
     corpus: Corpus
     about_corpus: Record
+    test: Corpus | None = None  # trials to score, apart from the corpus
     runs: dict[str, Run] = field(default_factory=dict)
 
 
@@ -129,6 +130,8 @@ def start(
         source = find_corpus(options.corpus)
         corpus = _read(source, options, covariates)
         job = Job(corpus, corpus_record(corpus))
+        if (test := getattr(options, "test", None)) is not None:
+            job.test = _read(test, options, covariates)
         out = options.out or _default_folder(job.about_corpus)
         figures = not getattr(options, "no_figures", True)
         names = [*(f"{name}.csv" for name in tables), *files]
@@ -136,13 +139,14 @@ def start(
             from pipeline.reporting.gallery import figure_names
 
             names += figure_names(tables)
-        named = source, getattr(options, "predictions", None), getattr(options, "folds", None)
+        named = source, test, getattr(options, "predictions", None), getattr(options, "folds", None)
         inputs = [path(str(name)) for name in named if name and path(str(name)).exists()]
         check_destination(out, job.about_corpus, runs, names, [*inputs, *model_files])
-        print(describe_corpus(corpus))
+        print(*(describe_corpus(own) for own in (corpus, job.test) if own is not None), sep="\n")
         with redirect_stdout(io.StringIO()) as summary:  # so that `| head` cannot stop the save
             yield job
-    saved = {name: _as_saved(run, corpus, figures) for name, run in job.runs.items()}
+    shown = job.test if job.test and job.test.synthetic else corpus
+    saved = {name: _as_saved(run, shown, figures) for name, run in job.runs.items()}
     kept = save_runs(out, job.about_corpus, saved)
     print(f"{summary.getvalue()}\nWrote {out}{os.sep}")
     print_kept(kept)
@@ -182,6 +186,17 @@ def _as_saved(run: Run, corpus: Corpus, figures: bool) -> tuple[Record, Files]:
         files |= figure_files(run.tables, corpus.synthetic)
     record = {"settings": run.settings, "trials": dict(run.counts), "reader": dict(corpus.notes)}
     return record | {"tables": sorted(run.tables)}, files
+
+
+def recorded(options: argparse.Namespace, names: Sequence[str], job: Job) -> Record:
+    """These settings as a results folder keeps them: files by name alone, and any test trials."""
+    settings = {name: getattr(options, name) for name in names}
+    for name in settings.keys() & {"folds", "predictions", "language_model"}:
+        own = settings[name]
+        settings[name] = own and (Path(own).name if Path(own).exists() else own)
+    if job.test is not None:
+        settings |= {"folds": None, "test": job.test.name, "test_fingerprint": job.test.fingerprint}
+    return settings
 
 
 def describe_corpus(corpus: Corpus) -> str:

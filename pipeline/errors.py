@@ -3,7 +3,9 @@
 import difflib
 import math
 import os
-from collections.abc import Iterable, Sequence
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,22 @@ def refuse(problems: Sequence[str]) -> None:
         if len(problems) > PROBLEMS_SHOWN:
             lines.append(f"and {len(problems) - PROBLEMS_SHOWN:,} more")
         raise PipelineError("\n  ".join(lines))
+
+
+@contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """Report whatever a user's speaker or language model raises as one error, with its place."""
+    try:
+        yield
+    except PipelineError as error:
+        raise type(error)(f"{name}: {error}") from None
+    except MemoryError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise PipelineError(
+            f"{name}: {type(error).__name__} in {place.filename}, line {place.lineno}: {error}"
+        ) from error
 
 
 def some(names: Iterable[object], most: int = 12) -> str:

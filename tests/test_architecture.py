@@ -19,6 +19,7 @@ PARTS = [
     *("resampling", "fitting"),
     *(
         "speakers",
+        "words",
         "models",
         "scoring",
         "experiments",
@@ -26,6 +27,7 @@ PARTS = [
         "cli",
         "corpus_cli",
         "model_cli",
+        "text_cli",
     ),
 ]
 

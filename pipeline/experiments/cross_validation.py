@@ -1,13 +1,12 @@
 """Fit each speaker on all folds but one, and let it describe that one unseen."""
 
-import traceback
 from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipeline.errors import PipelineError
+from pipeline.errors import PipelineError, users_code
 from pipeline.limits import OverLimitError
 from pipeline.parallel import may_leave_process, spread
 from pipeline.speakers.protocol import Ties
@@ -27,15 +26,22 @@ class HeldOut(NamedTuple):
 
 
 def cross_validate(
-    speakers: Mapping[str, Factory], trials: Corpus, folds: Array, jobs: int | None
+    speakers: Mapping[str, Factory],
+    trials: Corpus,
+    folds: Array,
+    jobs: int | None,
+    training: Corpus | None = None,
 ) -> tuple[dict[str, HeldOut], dict[str, str]]:
-    """Each speaker's held-out answers; and why any that is over one of its limits has none."""
+    """Each speaker's held-out answers; and why any that is over one of its limits has none.
+
+    Given `training` trials, speakers learn from those in place of the other folds.
+    """
     found = {name: HeldOut([[]] * len(trials), np.full(len(trials), np.nan)) for name in speakers}
     missing: dict[str, str] = {}
     ours = [n for n, f in speakers.items() if is_built_in(f) or may_leave_process(f, jobs)]
     for names, workers in ((ours, jobs), ([name for name in speakers if name not in ours], 1)):
         plan = _plan(names, speakers, np.unique(folds).tolist(), len(trials))
-        tasks = ((name, speakers[name], trials, folds, some) for name, some in plan)
+        tasks = ((name, speakers[name], trials, folds, some, training) for name, some in plan)
         long = sum(len(some) > 1 for _, some in plan) > 1
         results = spread(_folds, tasks, len(plan), workers, "folds", long)
         for parts, (name, some) in zip(results, plan):
@@ -64,33 +70,33 @@ def _plan(
 
 
 def _folds(
-    name: str, factory: Factory, trials: Corpus, folds: Array, tested: list[int]
+    name: str,
+    factory: Factory,
+    trials: Corpus,
+    folds: Array,
+    tested: list[int],
+    training: Corpus | None,
 ) -> list[HeldOut | str]:
-    splits = ((trials.select(folds != f).described(), trials.select(folds == f)) for f in tested)
+    splits = (
+        (training or trials.select(folds != f).described(), trials.select(folds == f))
+        for f in tested
+    )
     return [_one_fold(name, factory, *split) for split in splits]
 
 
 def _one_fold(name: str, factory: Factory, training: Corpus, tested: Corpus) -> HeldOut | str:
     unseen = tested.without_descriptions()
     log_probability = np.full(len(tested), np.nan)
-    try:
-        speaker: Any = factory()
-        speaker.fit(training)
-        descriptions = _checked(list(speaker.describe(unseen)), unseen)
-        if hasattr(speaker, "log_probability"):
-            said = [distinct(words) for words in tested.column("description")]
-            log_probability[:] = np.reshape(speaker.log_probability(unseen, said), len(tested))
-    except OverLimitError as error:
-        return str(error)
-    except PipelineError as error:
-        raise PipelineError(f"{name}: {error}") from None
-    except MemoryError:
-        raise
-    except Exception as error:  # a user's speaker may raise anything
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        raise PipelineError(
-            f"{name}: {type(error).__name__} in {place.filename}, line {place.lineno}: {error}"
-        ) from error
+    with users_code(name):
+        try:
+            speaker: Any = factory()
+            speaker.fit(training)
+            descriptions = _checked(list(speaker.describe(unseen)), unseen)
+            if hasattr(speaker, "log_probability"):
+                said = [distinct(words) for words in tested.column("description")]
+                log_probability[:] = np.reshape(speaker.log_probability(unseen, said), len(tested))
+        except OverLimitError as error:
+            return str(error)
     return HeldOut(descriptions, log_probability, bool(getattr(speaker, "adaptive", False)))
 
 

@@ -11,6 +11,7 @@ from pipeline.rsa import agents, model
 from pipeline.rsa.arithmetic import LOG, PLAIN, Array, Runs
 from pipeline.rsa.tree import STOP, Tree
 from pipeline.speakers.inventory import Inventory, ListedGames
+from pipeline.trials.corpus import Corpus
 from pipeline.trials.exporting import from_records, records
 from pipeline.trials.trial import TUNA_PLACEHOLDERS, Description, Trial, distinct
 
@@ -21,16 +22,23 @@ MOST_HEARD = 6
 DIGITS = 4
 
 
-def explorer_input(result: TwoWordResult) -> dict[str, Any]:
-    """The plain data that `evaluate` saves, so that a report needs no corpus."""
-    step = -(-len(result.trials) // MOST_TRIALS)
-    shown = result.trials.select(slice(None, None, step))
+def trials_file(run: str) -> str:
+    return EXPLORER_FILE if run == "evaluate" else f"{run}_trials.json"
+
+
+def saved_trials(corpus: Corpus) -> dict[str, Any]:
+    """The plain data that a run saves, so that a report needs no corpus."""
+    singular = corpus.singular().by_name()
+    places = np.linspace(0, len(singular) - 1, min(len(singular), MOST_TRIALS)).round().astype(int)
     return {
-        "all_trials": len(result.trials),
-        "inventories": result.inventories,
-        "placeholders": sorted(shown.placeholders),
-        "trials": list(records(shown)),
+        "all_trials": len(singular),
+        "placeholders": sorted(corpus.placeholders),
+        "trials": list(records(singular.select(places))),
     }
+
+
+def explorer_input(result: TwoWordResult) -> dict[str, Any]:
+    return saved_trials(result.trials) | {"inventories": result.inventories}
 
 
 def explore(saved: dict[str, Any], settings: Settings) -> Iterator[dict[str, Any]]:

@@ -10,7 +10,7 @@ from pipeline.errors import PipelineError, as_names, refuse, some
 from pipeline.experiments.cross_validation import HeldOut, cross_validate
 from pipeline.experiments.subsets import select_subset
 from pipeline.resampling import speaker_numbers
-from pipeline.scoring.folds import assign_folds
+from pipeline.scoring.folds import assign_folds, held_apart
 from pipeline.scoring.predictions import read_predictions
 from pipeline.scoring.scores import AGREEMENT, SCORES, Judge
 from pipeline.scoring.standings import HUMANS, Scored
@@ -44,6 +44,8 @@ def run_leaderboard(
     preference: Sequence[str] = (),
     decoding: str = "dice",
     jobs: int | None = None,
+    *,
+    test: Corpus | None = None,
 ) -> LeaderboardResult:
     """Score speakers, each on trials that it was not fitted to, against people's descriptions.
 
@@ -59,13 +61,16 @@ def run_leaderboard(
         preference: the attributes that the classic algorithms try first.
         decoding: what learned speakers aim at: "dice" or "probable".
         jobs: worker processes; by default, as many as pay.
+        test: trials to score in place of folds; all of `corpus` is then for training.
     """
-    as_corpus(corpus)
+    noun, training = require_noun(with_noun(as_corpus(corpus), noun)), None
+    if test is not None:
+        training = corpus.usable() if subset is None else select_subset(corpus, subset)
+        corpus = held_apart(test, corpus)
     trials = (corpus.singular() if subset is None else select_subset(corpus, subset)).by_name()
     described = trials.lengths() > 0
     scored_trials = trials.described().require("described trial with a single target to score")
     vocabulary = Vocabulary(corpus.attributes)
-    noun = require_noun(with_noun(corpus, noun))
     if models is None:
         models = "default" if predictions is None else ()
     if not isinstance(models, Mapping):
@@ -83,10 +88,12 @@ def run_leaderboard(
     answers: dict[str, HeldOut] = {}
     missing: dict[str, str] = {}
     if models:
-        numbers = assign_folds(trials, folds, seed, corpus)
-        twins = _plain_twins(models, trials, numbers)
+        numbers = (
+            np.zeros(len(trials), int) if training else assign_folds(trials, folds, seed, corpus)
+        )
+        twins = {} if training else _plain_twins(models, trials, numbers)
         to_run = {name: factory for name, factory in models.items() if name not in twins}
-        answers, missing = cross_validate(to_run, trials, numbers, jobs)
+        answers, missing = cross_validate(to_run, trials, numbers, jobs, training)
         answers |= {n: answers[t]._replace(adaptive=True) for n, t in twins.items() if t in answers}
         missing |= {name: missing[twin] for name, twin in twins.items() if twin in missing}
         answers = {name: answers[name] for name in models if name in answers}

@@ -73,11 +73,18 @@ def fit_speakers(
     queue = sorted(plan, key=lambda fit: -len(parts[fit[0]].target_attributes()))
     apart = fold is not None and len(plan) > 1  # else each fit spreads its own work
     tasks = (
-        (name, parts[d], None if fold is None else fold[domains[d][0]], how, by, 1 if apart else jobs)
+        (
+            name,
+            parts[d],
+            None if fold is None else fold[domains[d][0]],
+            how,
+            by,
+            1 if apart else jobs,
+        )
         for d, name in queue
     )
     results = spread(_fit_domain, tasks, len(plan), jobs if apart else 1, "fits", len(speakers) > 1)
-    found, fits, held_out = dict(zip(queue, list(results))), [], {}
+    found, fits, held_out = dict(zip(queue, list(results))), [], dict[str, pd.Series]()
     for domain, name in plan:
         model, estimation, tables, unseen = found[domain, name]
         speakers[name].models[domain], speakers[name].synthetic = model, trials.synthetic

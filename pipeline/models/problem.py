@@ -221,16 +221,7 @@ class ModelProblem:
         )
 
         frame, objects = trials.full_frame(), layout.objects
-        typed = (
-            frame["chosen"].astype(object).fillna("").to_numpy()
-            if "chosen" in frame
-            else np.full(len(frame), "", object)
-        )
-        places = [f"{trials.name}, trial {name!r}" for name in frame["trial"]]
-        counts = np.nan_to_num(as_numbers(typed, "chosen", places))
-        if (counts < 0).any():
-            raise PipelineError(f"{places[counts.argmin()]}: chosen is below 0; give a count")
-        self._chosen = np.append(counts, 0)[objects]
+        self._chosen = np.append(chosen_counts(trials), 0)[objects]
         cells = np.where(
             self._chosen > 0, case * len(objects) + np.arange(len(objects))[:, None], -1
         )
@@ -288,3 +279,16 @@ def _starts(free: Mapping[str, Any]) -> Iterator[Values]:
     yield {name: np.full(f.shape, np.median(f.prior.draw(rng, 999))) for name, f in free.items()}
     for _ in range(STARTS - 1):
         yield {name: f.prior.draw(rng, f.shape) for name, f in free.items()}
+
+
+def chosen_counts(trials: Corpus) -> Array:
+    """How many listeners picked each object, trial after trial."""
+    names = np.repeat(trials.column("trial"), trials.column("objects"))
+    if "chosen" not in trials.set_aside:
+        return np.zeros(len(names))
+    typed = pd.Series(trials.alone().set_aside["chosen"], dtype=object).fillna("").to_numpy()
+    places = [f"{trials.name}, trial {name!r}" for name in names]
+    counts = np.nan_to_num(as_numbers(typed, "chosen", places))
+    if (counts < 0).any():
+        raise PipelineError(f"{places[counts.argmin()]}: chosen is below 0; give a count")
+    return counts

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pipeline.drawing.style import render
-from pipeline.reporting import fit_figures, model_figures, two_word_figures
+from pipeline.reporting import fit_figures, model_figures, text_figures, two_word_figures
 
 
 class Plate(NamedTuple):
@@ -68,6 +68,30 @@ PLATES = (
         "Observed and predicted responses, with 95% intervals",
     ),
     Plate("posterior", "traces", fit_figures.posterior_figure, "The posterior, chain by chain"),
+    Plate(
+        "listeners",
+        "listeners",
+        text_figures.listeners_figure,
+        "Picking the target from held-out text, with 95% intervals",
+    ),
+    Plate(
+        "time_course",
+        "time_course",
+        text_figures.time_course_figure,
+        "Picking the target after each word",
+    ),
+    Plate(
+        "texts",
+        "texts",
+        text_figures.texts_figure,
+        "Edit distance from people's held-out text, with 95% intervals",
+    ),
+    Plate(
+        "annotation",
+        "annotation",
+        text_figures.annotation_figure,
+        "Descriptions read from held-out text, with 95% intervals",
+    ),
 )
 
 

@@ -13,36 +13,50 @@ from pipeline import limits
 from pipeline.errors import PipelineError, as_path
 from pipeline.models.files import read_model_file
 from pipeline.models.model import Model
+from pipeline.reporting import text_models
 from pipeline.reporting.atomic import replace_file
 from pipeline.speakers.learned import LearnedSpeaker, Weights
 from pipeline.speakers.rational import Estimates, FittedSpeaker
 from pipeline.text import open_text
+from pipeline.words.annotator import Annotator
+from pipeline.words.learned import TextModel
 
 FORMAT = "tuna-rsa model"
-FORMAT_VERSION = 2  # version 1 lacks the kind "model", and the settings that now have defaults
+FORMAT_VERSION = 2  # version 1 lacks the other kinds, and the settings that now have defaults
 KINDS: dict[str, Any] = {"fitted": (FittedSpeaker, Estimates), "learned": (LearnedSpeaker, Weights)}
 
-Savable = FittedSpeaker | LearnedSpeaker | Model
+Savable = FittedSpeaker | LearnedSpeaker | Model | TextModel | Annotator
 
 
 def model_json(speaker: Savable) -> str:
-    if not isinstance(speaker, Savable) or not getattr(speaker, "models", True):
+    fitted = getattr(speaker, "models", True) and getattr(speaker, "learned", True)
+    if not isinstance(speaker, Savable) or not fitted:
         raise PipelineError(
-            "only a Model, or a FittedSpeaker or LearnedSpeaker after `fit`, is saved"
+            "only a Model is saved, or after `fit` a FittedSpeaker, LearnedSpeaker, TextModel "
+            "or Annotator"
         )
     document = {"format": FORMAT, "format_version": FORMAT_VERSION, "synthetic": speaker.synthetic}
     if isinstance(speaker, Model):
         document |= {"kind": "model", "keys": speaker.keys}
+    elif isinstance(speaker, TextModel | Annotator):
+        kind = "text" if isinstance(speaker, TextModel) else "annotator"
+        document |= {
+            "kind": kind,
+            "settings": _settings(speaker),
+            "learned": text_models.plain(speaker),
+        }
     else:
         document |= {
             "kind": "fitted" if isinstance(speaker, FittedSpeaker) else "learned",
-            "settings": {
-                n: getattr(speaker, n) for n in inspect.signature(type(speaker)).parameters
-            },
+            "settings": _settings(speaker),
             "attributes": speaker.attributes,
             "domains": {domain: asdict(model) for domain, model in speaker.models.items()},
         }
     return json.dumps(document, indent=1, ensure_ascii=False, default=_plain) + "\n"
+
+
+def _settings(speaker: Savable) -> dict[str, Any]:
+    return {name: getattr(speaker, name) for name in inspect.signature(type(speaker)).parameters}
 
 
 def _plain(value: Any) -> Any:
@@ -84,6 +98,10 @@ def _speaker(document: dict[str, Any], path: Path) -> Savable:
         declared = Model(**document["keys"])
         declared.synthetic, declared.source = document["synthetic"], path
         return declared
+    if document["kind"] in ("text", "annotator"):
+        learner = (TextModel if document["kind"] == "text" else Annotator)(**document["settings"])
+        learner.synthetic = document["synthetic"]
+        return text_models.restored(learner, document["learned"])
     speaker_class, model_class = KINDS[document["kind"]]
     speaker = speaker_class(**document["settings"])
     speaker.synthetic = document["synthetic"]

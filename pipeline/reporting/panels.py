@@ -42,3 +42,21 @@ def shared_legend(figure: Figure) -> None:
         entries.update(zip(labels, handles))
     if entries:
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)
+
+
+def height_for(table: pd.DataFrame, per_row: float = 0.22) -> float:
+    return min(1.3 + per_row * table["model"].nunique(), 30)
+
+
+def draw_intervals(
+    axes: Axes, rows: pd.DataFrame, score: str, colour: str, marker: str, label: str
+) -> None:
+    axes.hlines(rows.index, rows[f"{score}_low"], rows[f"{score}_high"], color=colour)
+    axes.plot(rows[score], rows.index, marker, color=colour, markersize=4, label=label)
+
+
+def name_rows(axes: Axes, rows: pd.DataFrame, measure: str, most: float = 1) -> None:
+    axes.set_yticks(rows.index, [model[:40] for model in rows["model"]])
+    axes.set(xlim=(-0.02 * most, 1.02 * most), ylim=(-0.6, len(rows) - 0.4), xlabel=measure)
+    axes.grid(axis="x", color="0.92")
+    axes.set_axisbelow(True)

@@ -13,7 +13,7 @@ from pipeline.text import escape_cell, unescape_cell
 TEXT_COLUMNS = (
     *("domain", "condition", "trial", "model", "baseline", "source", "utterance", "description"),
     *("attribute", "attributes", "parameter", "note", "fold", "feature"),
-    *("group", "response", "verdict"),
+    *("group", "response", "verdict", "text", "word", "annotated"),
 )
 _LATEX = {
     "†": r"\dag{}",
@@ -57,6 +57,28 @@ def read_csv(path: str | Path) -> pd.DataFrame:
     except (OSError, ValueError) as error:
         raise PipelineError(f"{path}: unreadable ({error}); run its command again") from None
     return table.fillna({name: "" for name in TEXT_COLUMNS if name in table})
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """Nothing for no value, and never "-0.000"."""
+    return "" if pd.isna(value) else f"{value:z.{digits}f}"
+
+
+def with_interval(value: float, low: float, high: float, digits: int = 3) -> str:
+    ends = f" [{rounded(low, digits)}, {rounded(high, digits)}]" * pd.notna(low)
+    return rounded(value, digits) + ends
+
+
+def with_intervals(table: pd.DataFrame, columns: Sequence[str], count: int) -> pd.DataFrame:
+    """These columns as text, where the table has them; the first `count` scores with intervals."""
+    shown = table.filter(columns).astype(object)
+    for index, name in enumerate(table.filter(columns).select_dtypes(float)):
+        ends = [
+            table[f"{name}_{end}"] if index < count else table[name] * np.nan
+            for end in ("low", "high")
+        ]
+        shown[name] = list(map(with_interval, table[name], *ends))
+    return shown
 
 
 def markdown(table: pd.DataFrame, notes: Sequence[str] = ()) -> str:

@@ -9,31 +9,49 @@ from pipeline.errors import PipelineError, as_path, refuse, some, unknown
 from pipeline.errors import whole as whole_number
 from pipeline.resampling import speaker_numbers
 from pipeline.text import spelling_key
-from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.header import Headings
 from pipeline.trials.sheet import Sheet, SheetSource, read_sheet
+from pipeline.trials.spelling import spelled_like
 
 SCHEMES = ("speaker", "scene", "trial")
 FOLDS = 5
 
 
-def assign_folds(trials: Corpus, folds: SheetSource, seed: int, whole: Corpus) -> Array:
+def assign_folds(
+    trials: Corpus, folds: SheetSource, seed: int, whole: Corpus, scored: Array | None = None
+) -> Array:
     """A fold number per trial, from a scheme's name or a table of `trial` and `fold`.
 
-    `whole` is the corpus that `trials` came from; a table may name any trial of it.
+    `whole` is the corpus that `trials` came from; a table may name any trial of it. The trials
+    that are `scored` are by default those with a description.
     """
+    scored = trials.lengths() > 0 if scored is None else scored
     if isinstance(folds, str) and folds.lower() in SCHEMES:
-        numbers = _deal(trials, folds.lower(), np.random.default_rng(whole_number(seed, "seed")))
+        numbers = _deal(
+            trials, folds.lower(), scored, np.random.default_rng(whole_number(seed, "seed"))
+        )
     elif isinstance(folds, str) and not (as_path(folds, "folds").exists() or Path(folds).suffix):
         raise unknown("kind of folds", folds, [*SCHEMES, "the path of a table"])
     else:
-        numbers = _from_table(trials, read_sheet(folds, Headings(("trial", "fold"))), whole)
-    if len(np.unique(numbers[trials.lengths() > 0])) < 2:
+        numbers = _from_table(trials, read_sheet(folds, Headings(("trial", "fold"))), whole, scored)
+    if len(np.unique(numbers[scored])) < 2:
         raise PipelineError(
             f"{trials.name}: these folds put every described trial together, so nothing is left "
             "to train on; use --folds trial, or a table with two folds or more"
         )
     return numbers
+
+
+def held_apart(test: Corpus, training: Corpus) -> Corpus:
+    """Trials to be scored, spelled as the training trials are. None may be among those."""
+    test = spelled_like(as_corpus(test, "test"), training)
+    if len(both := test.column("trial")[np.isin(test.digests(), training.digests())]):
+        raise PipelineError(
+            f"{test.name}: {len(both):,} trial(s) are in {training.name} too ({some(both, 5)}), so "
+            "they would be scored after training on them; remove them from one, or use --folds"
+        )
+    return test
 
 
 def match_trials(sheet: Sheet, trials: Corpus, whole: Corpus, problems: list[str]) -> Array:
@@ -51,8 +69,8 @@ def match_trials(sheet: Sheet, trials: Corpus, whole: Corpus, problems: list[str
     return np.array([*(position.get(key, -1) for key in keys), -1])[column.codes]
 
 
-def _deal(trials: Corpus, scheme: str, rng: np.random.Generator) -> Array:
-    """Deal shuffled groups round the folds, a domain at a time so that each fold has them all."""
+def _deal(trials: Corpus, scheme: str, scored: Array, rng: np.random.Generator) -> Array:
+    """Give each shuffled group to the fold that has fewest trials of its domain, then in all."""
     if scheme == "scene" and (trials.column("scene") == "").any():
         raise PipelineError(f"{trials.name}: folds by scene need a `scene` for each trial; add it")
     if scheme == "speaker":
@@ -61,12 +79,15 @@ def _deal(trials: Corpus, scheme: str, rng: np.random.Generator) -> Array:
         groups = pd.factorize(trials.column(scheme), sort=True)[0]
     first = np.unique(groups, return_index=True)[1]
     domain = pd.factorize(trials.column("domain"), sort=True)[0][first]
-    undescribed = np.bincount(groups, trials.lengths()) == 0
-    order = np.lexsort((rng.random(len(first)), domain, undescribed))
-    return (np.argsort(order) % FOLDS)[groups]
+    sizes, fold = np.bincount(groups, scored), np.empty(len(first), int)
+    load = np.zeros((domain.max() + 1, FOLDS))
+    for group in np.lexsort((rng.random(len(first)), domain, sizes == 0)):
+        fold[group] = np.lexsort((load.sum(0), load[domain[group]]))[0]
+        load[domain[group], fold[group]] += sizes[group] or 1e-9
+    return fold[groups]
 
 
-def _from_table(trials: Corpus, sheet: Sheet, whole: Corpus) -> Array:
+def _from_table(trials: Corpus, sheet: Sheet, whole: Corpus, scored: Array) -> Array:
     problems = sheet.blanks("fold")
     positions = match_trials(sheet, trials, whole, problems)
     labels = sheet.columns["fold"]
@@ -83,7 +104,7 @@ def _from_table(trials: Corpus, sheet: Sheet, whole: Corpus) -> Array:
     ]
     numbers = np.full(len(trials), -1)
     numbers[positions[positions >= 0]] = labels.codes[positions >= 0]
-    if len(lacking := trials.column("trial")[(numbers < 0) & (trials.lengths() > 0)]):
+    if len(lacking := trials.column("trial")[(numbers < 0) & scored]):
         problems.insert(0, f"{sheet.name}: no fold for the trial {some(lacking)}; add a row each")
     refuse(problems)
     return numbers

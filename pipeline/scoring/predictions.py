@@ -19,7 +19,9 @@ def read_predictions(source: SheetSource, trials: Corpus, whole: Corpus) -> Pred
 
     A trial has one row per model, unless a `tie` column tells its rows apart.
     """
-    sheet = read_sheet(source, Headings(("trial", "description")))
+    sheet = read_sheet(source, Headings(("trial",), any_of=("description", "text")))
+    if "description" not in sheet.columns:
+        raise PipelineError(f"{sheet.name}: it has text but no description; add --task say")
     problems = sheet.blanks("model") if "model" in sheet.columns else []
     positions = match_trials(sheet, trials, whole, problems)
     defaults = {"model": Path(sheet.name).stem, "tie": "", "description": ""}

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 from pipeline.errors import PipelineError, unknown
 from pipeline.speakers.classic import FullBrevity, Greedy, IncrementalAlgorithm, MostFrequent
@@ -56,7 +57,7 @@ def resolve(names: Sequence[str], groups: dict[str, dict[str, Factory]]) -> dict
     for name in map(str.strip, names):
         if ":" in name:
             _users_class(name, os.getcwd())  # fail now, not after the other models have run
-            chosen[name] = partial(_make_users_speaker, name, os.getcwd())
+            chosen[name] = partial(make_users_object, name, os.getcwd())
         elif name.lower() in spelled:
             chosen |= choices[spelled[name.lower()]]
         else:
@@ -70,7 +71,7 @@ def is_built_in(factory: Factory) -> bool:
     return getattr(made_by, "__module__", "").startswith("pipeline.")
 
 
-def _make_users_speaker(name: str, folder: str) -> Speaker:
+def make_users_object(name: str, folder: str) -> Any:
     return _users_class(name, folder)()
 
 

@@ -20,7 +20,9 @@ from pipeline.trials.sheet import Sheet
 from pipeline.trials.spelling import Vocabulary
 from pipeline.trials.trial import DEFAULT_NOUN, TUNA_ATTRIBUTES, name_of
 
-RESERVED = ("trial", "target", "description", "text", "chosen", *LABELS, *LISTENING)
+LABELLED_BY, LABEL_CONFIDENCE, MODEL = "labelled_by", "label_confidence", "model"  # see `annotate`
+KEPT_ASIDE = ("chosen", LABELLED_BY, LABEL_CONFIDENCE)
+RESERVED = ("trial", "target", "description", "text", *KEPT_ASIDE, *LABELS, *LISTENING)
 NO_NOUN = "none"
 NOUNS = (DEFAULT_NOUN, "noun", "category", "kind", "object", "shape", "gender")
 ADJECTIVES = {*map(str.lower, TUNA_ATTRIBUTES), "color", "material", "pattern"} - {DEFAULT_NOUN}
@@ -67,6 +69,10 @@ def assign_roles(
             for name in unsaid
             if name not in aside and _is_doubtful(name, sheet.columns[name], objects, descriptions)
         ]
+        if not descriptions and sheet.filled("text").any():
+            doubtful = [
+                n for n in unsaid if n not in aside and _marks_targets(sheet.columns[n], objects)
+            ]
         if doubtful:
             raise PipelineError(
                 f"{sheet.name}: no description mentions the column {some(map(repr, doubtful))}, so "
@@ -93,6 +99,16 @@ def with_noun(corpus: Corpus, noun: str | None) -> Corpus:
         return corpus
     return replace(
         corpus, noun=noun if noun == NO_NOUN else Vocabulary(corpus.attributes).name(noun)
+    )
+
+
+def model_labelled(corpus: Corpus) -> Array:
+    """Which trials have a description that `annotate` gave, and nobody has reviewed."""
+    if LABELLED_BY not in corpus.set_aside:
+        return np.zeros(len(corpus), bool)
+    marks = corpus.set_aside[LABELLED_BY][corpus.column("first")].astype(str)
+    return np.array([mark.lower() == MODEL for mark in map(str, marks)], bool) & (
+        corpus.lengths() > 0
     )
 
 
@@ -150,6 +166,15 @@ def _is_doubtful(name: str, column: pd.Categorical, objects: Objects, descriptio
     alone = (twins == 1) & (np.bincount(objects.trial) > 1)
     signs = not _is_usual(name, column), descriptions >= MANY_DESCRIPTIONS, alone.mean() > 2 / 3
     return descriptions > 0 and sum(map(int, signs)) >= 2
+
+
+def _marks_targets(column: pd.Categorical, objects: Objects) -> bool:
+    """Most targets have one value that few distractors have, as in a column of clicks."""
+    usual = (
+        column.codes == np.bincount(column.codes[objects.is_target] + 1, minlength=1).argmax() - 1
+    )
+    enough = min(objects.is_target.sum(), (~objects.is_target).sum()) >= MANY_DESCRIPTIONS
+    return enough and usual[objects.is_target].mean() - usual[~objects.is_target].mean() > 0.5
 
 
 def _undeclared(

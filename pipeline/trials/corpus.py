@@ -51,7 +51,7 @@ class Corpus:
             for trial in expect(trials, Iterable, "trials", "a list")
         ]
         entities = [entity for trial in listed for entity in trial.entities]
-        fields = (*LABELS, "text", "description", "logical_form")
+        fields = (*LABELS, "text", "description", "logical_form", "spans")
         table = make_table(
             objects=[len(trial.targets) + len(trial.distractors) for trial in listed],
             targets=[len(trial.targets) for trial in listed],
@@ -109,16 +109,19 @@ class Corpus:
 
     def without_descriptions(self) -> "Corpus":
         """The same scenes with nothing left of what people said."""
-        nothing = pd.Series([()] * len(self), dtype=object)
-        table = self.table.assign(description=nothing, text="", logical_form=nothing)
+        nothing = dict.fromkeys(("description", "logical_form", "spans"), [()] * len(self))
         aside = {name: column for name, column in self.set_aside.items() if name != "chosen"}
-        return replace(self, table=table, set_aside=aside)
+        return replace(self.with_columns(text=[""] * len(self), **nothing), set_aside=aside)
+
+    def with_columns(self, **columns: Any) -> "Corpus":
+        """The same trials with other values in these columns of `table`."""
+        given = {name: pd.Series(values, dtype=object) for name, values in columns.items()}
+        return replace(self, table=self.table.assign(**given))
 
     def reworded(self, change: Callable[[Description], Iterable[str]]) -> "Corpus":
         said = self.column("description")
         changed = {words: tuple(change(words)) for words in set(said)}
-        column = pd.Series([changed[words] for words in said], dtype=object)
-        return replace(self, table=self.table.assign(description=column))
+        return self.with_columns(description=[changed[words] for words in said])
 
     def singular(self) -> "Corpus":
         return self.select(self.column("targets") == 1)
@@ -129,6 +132,12 @@ class Corpus:
     def usable(self) -> "Corpus":
         """The described trials with a single target, of which there must be one."""
         return self.singular().described().require("described trial with a single target")
+
+    def typed(self) -> "Corpus":
+        """The trials with text and a single target, of which there must be one."""
+        singular = self.singular()
+        with_text = singular.select(singular.column("text") != "")
+        return with_text.require("trial with a single target has `text`; add that column")
 
     def people(self) -> Array:
         """Who responded in each trial: its listener if something was heard, else its speaker."""
@@ -189,7 +198,7 @@ class Corpus:
 
     def targets(self) -> list[dict[str, str]]:
         """Each trial's first target."""
-        return self._entities(self.column("first"))
+        return self.entities(self.column("first"))
 
     def target_attributes(self) -> list[str]:
         """The attributes for which some target has a value."""
@@ -219,7 +228,8 @@ class Corpus:
             objects += _hash(self.set_aside["chosen"][rows].astype(str))
         digests = np.zeros(len(self), dtype="u8")
         np.add.at(digests, trial, pd.util.hash_array(objects))
-        said = [" ".join(words) for words in self.column("description")] + self.column("heard")
+        both = zip(self.column("description"), self.column("text"))
+        said = [" ".join(words) or text for words, text in both] + self.column("heard")
         for labels in (said, *(self.column(label) for label in ("trial", *LABELS))):
             digests = pd.util.hash_array(digests + _hash(labels))
         return digests
@@ -267,7 +277,8 @@ class Corpus:
         shift = self.column("first") - (np.cumsum(sizes) - sizes)
         return np.arange(len(trial)) + shift[trial], trial
 
-    def _entities(self, rows: Array) -> list[dict[str, str]]:
+    def entities(self, rows: Array) -> list[dict[str, str]]:
+        """The objects that are stored at these rows."""
         entities: list[dict[str, str]] = [{} for _ in rows]
         for name, column in self.attributes.items():
             values = self.values(name)
@@ -277,11 +288,12 @@ class Corpus:
         return entities
 
     def _trials(self) -> Iterator[Trial]:
-        entities, start = self._entities(self._object_rows()[0]), 0
+        entities, start = self.entities(self._object_rows()[0]), 0
         fields = ("trial", "targets", "objects", "description", *LABELS, "text", "logical_form")
-        for name, targets, size, *rest in zip(*(self.column(f).tolist() for f in fields)):
+        columns = (self.column(name).tolist() for name in (*fields, "spans"))
+        for name, targets, size, *rest, spans in zip(*columns):
             scene = tuple(entities[start : (start := start + size)])
-            rest.append(self.placeholders)
+            rest += self.placeholders, spans
             yield Trial(name, scene[:targets], scene[targets:], *rest)
 
 
@@ -293,7 +305,7 @@ def make_table(objects: Any, targets: Any, **labels: Any) -> pd.DataFrame:
     """The `table` of a corpus whose objects are stored trial after trial."""
     sizes = np.asarray(objects, dtype=int)
     blank: dict[str, Any] = dict.fromkeys(("text", *LISTENING), [""] * len(sizes))
-    blank["logical_form"] = [()] * len(sizes)
+    blank |= dict.fromkeys(("logical_form", "spans"), [()] * len(sizes))
     table = pd.DataFrame({k: pd.Series(v, dtype=object) for k, v in (blank | labels).items()})
     return table.assign(
         objects=sizes, targets=np.asarray(targets, dtype=int), first=np.cumsum(sizes) - sizes

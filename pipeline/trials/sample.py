@@ -1,12 +1,14 @@
 """A synthetic corpus with TUNA's attributes, generated from a seed at any size."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from pipeline.errors import whole
 from pipeline.trials.corpus import SYNTHETIC_PREFIX, Array, Corpus, concatenate, make_table
+from pipeline.trials.sample_text import MANNERS, typed_text
 from pipeline.trials.trial import TUNA_PLACEHOLDERS, make_word
 
 SAMPLE_NAME = "synthetic sample"
@@ -88,6 +90,7 @@ def _domain(
         tuple(make_word(n, values[n][codes[n][row, 0]]) for n in codes if said[n][row])
         for row in examples
     ]
+    typed = cache(typed_text)
     speakers, scenes = (speaker + 1).astype(str).tolist(), (scene + 1).astype(str).tolist()
     table = make_table(
         objects=np.full(len(scene), OBJECTS),
@@ -98,5 +101,9 @@ def _domain(
         scene=scenes,
         condition=np.array(["-LOC", "+LOC"], dtype=object)[locates.astype(int)],
         description=[descriptions[index] for index in which],
+        text=[
+            typed(descriptions[index], manner)
+            for index, manner in zip(which, speaker // 2 % MANNERS)
+        ],
     )
     return Corpus(table, {n: pd.Categorical.from_codes(codes[n].ravel(), values[n]) for n in codes})

@@ -68,9 +68,10 @@ class Vocabulary:
             raise unknown("attribute", typed, self._attributes)
         return self._names[spelling_key(typed)]
 
-    def word(self, name: str, value: str, negated: bool = False) -> str:
-        name = self._names.get(spelling_key(name), spell_name(name))
-        return make_word(name, self._known(name).get(value_key(value), value_key(value)), negated)
+    def word(self, name: str, value: str, negated: bool = False, keep: bool = False) -> str:
+        """A value that no object has is put in lower case, unless it is to `keep` its spelling."""
+        name, key = self._names.get(spelling_key(name), spell_name(name)), value_key(value)
+        return make_word(name, self._known(name).get(key, value if keep else key), negated)
 
     def parse_item(self, typed: str) -> Description:
         """One entry of a list of words, whose value may hold spaces without quotation marks."""
@@ -171,6 +172,18 @@ def respell(corpus: Corpus) -> Corpus:
     spell = cache(lambda word: vocabulary.word(*split_word(word)))
     respelled = corpus.reworded(lambda words: map(spell, words))
     return replace(respelled, attributes=attributes, notes={**corpus.notes, MERGED_NOTE: merged})
+
+
+def spelled_like(corpus: Corpus, other: Corpus) -> Corpus:
+    """The corpus with the other's spelling of each attribute and value that both have."""
+    vocabulary, attributes = Vocabulary(other.attributes), {}
+    for name, column in corpus.attributes.items():
+        words = [
+            split_word(vocabulary.word(name, value, keep=True)) for value in corpus.values(name)
+        ]
+        attributes[words[0][0] if words else name] = column.rename_categories([w[1] for w in words])
+    spell = cache(lambda word: vocabulary.word(*split_word(word), keep=True))
+    return replace(corpus.reworded(lambda words: map(spell, words)), attributes=attributes)
 
 
 def _unquote(value: str) -> str:

@@ -12,7 +12,14 @@ import pandas as pd
 from pipeline import limits
 from pipeline.errors import PipelineError, refuse
 from pipeline.text import spelling_key
-from pipeline.trials.columns import RESERVED, USUAL_ATTRIBUTES, Objects, assign_roles
+from pipeline.trials.columns import (
+    KEPT_ASIDE,
+    RESERVED,
+    USUAL_ATTRIBUTES,
+    Objects,
+    assign_roles,
+    model_labelled,
+)
 from pipeline.trials.corpus import LABELS, LISTENING, Array, Corpus, make_table
 from pipeline.trials.header import Headings
 from pipeline.trials.sheet import NOT_AVAILABLE, Sheet, SheetSource, read_sheet
@@ -52,7 +59,7 @@ def read_trial_table(
     limits.check(sizes.max(), limits.OBJECTS_PER_TRIAL, largest, "give each trial its own name")
 
     problems: list[str] = []
-    target = _targets(sheet, problems)
+    target = yes_or_no(sheet, "target", problems)
     order = np.lexsort((~target, trial))
     lead = order[np.cumsum(sizes) - sizes]  # each trial's target, or else its first row
     labels = {
@@ -78,16 +85,18 @@ def read_trial_table(
     is_tunas = "x-dimension" in roles.attributes and {*map(str.lower, roles.attributes)} <= {
         *map(str.lower, TUNA_ATTRIBUTES)
     }
-    return Corpus(
+    corpus = Corpus(
         make_table(sizes, np.bincount(trial, target), trial=names, description=said, **labels),
         {name: sheet.columns[name][order] for name in roles.attributes},
         notes=sheet.notes,
         set_aside={
             n: sheet.columns[n][lead[trial][order] if n in roles.of_trial else order]
-            for n in (*roles.set_aside, *sheet.columns.keys() & {"chosen"})
+            for n in (*roles.set_aside, *sheet.columns.keys() & {*KEPT_ASIDE})
         },
         placeholders=TUNA_PLACEHOLDERS if is_tunas else frozenset(),
     )
+    labelled = {"descriptions that are model-labelled": int(model_labelled(corpus).sum())}
+    return replace(corpus, notes={**corpus.notes, **labelled})
 
 
 def _other_columns(sheet: Sheet) -> dict[str, pd.Categorical]:
@@ -104,7 +113,7 @@ def _find_mentions(sheet: Sheet, rename: Mapping[str, str]) -> tuple[Sheet, set[
         with suppress(PipelineError):  # reported later, with its row
             parsed[index] = vocabulary.parse(text)
     words = {word.removeprefix(NEGATION) for said in parsed for word in said}
-    target = _targets(sheet, [])
+    target = yes_or_no(sheet, "target", [])
     for name in sheet.not_available.keys() - RESERVED:
         bare = np.array([*(name in said for said in parsed), False])[typed.codes]
         named = make_word(name, NOT_AVAILABLE.lower()) in words
@@ -143,17 +152,17 @@ def _check_attributes(table: str, names: list[str], needed: bool) -> None:
     )
 
 
-def _targets(sheet: Sheet, problems: list[str]) -> Array:
-    if "target" not in sheet.columns:
+def yes_or_no(sheet: Sheet, name: str, problems: list[str]) -> Array:
+    if name not in sheet.columns:
         return np.zeros(len(sheet.rows), dtype=bool)
-    column = sheet.columns["target"]
+    column = sheet.columns[name]
     marks = [
         _ZERO_DECIMALS.sub("", spelling_key(normalize("NFKC", mark))) for mark in column.categories
     ]
     strange = [mark not in TARGET_MARKS | DISTRACTOR_MARKS for mark in marks]
     problems += [
-        f"{sheet.place(index)}: target is {column[index]!r}; "
-        "write 1, yes, TRUE or x for the target, and 0 or nothing for the others"
+        f"{sheet.place(index)}: {name} is {column[index]!r}; "
+        f"write 1, yes, TRUE or x for the {name} ones, and 0 or nothing for the others"
         for index in np.flatnonzero(np.array([*strange, False])[column.codes])[:1000]
     ]
     return np.array([*(mark in TARGET_MARKS for mark in marks), False])[column.codes]

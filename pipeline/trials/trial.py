@@ -57,6 +57,7 @@ class Trial:
         text: what was typed.
         logical_form: for a plural description, a disjunction of conjunctions of words.
         placeholders: values that are true of nothing. Only TUNA has any.
+        spans: pairs of a word and the phrase of `text` that expresses it, where those are marked.
     """
 
     id: str
@@ -70,6 +71,7 @@ class Trial:
     text: str = ""
     logical_form: tuple[Description, ...] = ()
     placeholders: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    spans: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
     @property
     def target(self) -> Entity:

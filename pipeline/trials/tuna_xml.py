@@ -80,7 +80,8 @@ def _trial(root: Element) -> Trial:
 
     text = next((parts[tag] for tag in _TEXT_TAGS if tag in parts), None)
     marked = next((parts[tag] for tag in _MARKED_TEXT_TAGS if tag in parts), None)
-    spoken = () if marked is None else _words(marked.iter("ATTRIBUTE"))
+    marks = [] if marked is None else list(marked.iter("ATTRIBUTE"))
+    spoken = _words(marks)
     recorded = spoken
     if "ATTRIBUTE-SET" in parts:
         recorded = _words(parts["ATTRIBUTE-SET"].iter("ATTRIBUTE"))
@@ -101,7 +102,16 @@ def _trial(root: Element) -> Trial:
         condition=root.get("CONDITION", "").strip().upper(),
         text="" if text is None else tidy("".join(text.itertext())),
         logical_form=_disjuncts(marked) if len(targets) > 1 and marked is not None else (),
+        spans=tuple(zip(spoken, map(_phrase, marks))),
     )
+
+
+def _phrase(mark: Element) -> str:
+    """The text under a mark. A row or a column has none, and shares that of its location."""
+    text = " ".join(mark.itertext()) if len(mark) else mark.text or ""
+    if not text.strip() and (parent := mark.getparent()).tag == "META-ATTRIBUTE":
+        text = " ".join(parent.itertext())
+    return " ".join(text.split())
 
 
 def _entities(domain: Element) -> tuple[tuple[Entity, ...], tuple[Entity, ...]]:

@@ -1,0 +1,201 @@
+"""Speakers of text, and other systems' texts, scored against what people typed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipeline.errors import as_names, choice, number
+from pipeline.experiments import text_trials
+from pipeline.experiments.text_trials import TextTrials
+from pipeline.scoring import texts as text_scores
+from pipeline.scoring.scores import SCORES, Judge
+from pipeline.scoring.standings import HUMANS
+from pipeline.trials.columns import require_noun
+from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.sheet import SheetSource
+from pipeline.trials.spelling import typed_form
+from pipeline.words import talking, tokens
+from pipeline.words.annotator import Annotator
+from pipeline.words.learned import Reader, TextModel
+from pipeline.words.plugged import as_language
+from pipeline.words.talking import DECODINGS, SPEAKERS, picks_target
+
+MOST_FREQUENT = "most-frequent"
+ATTRIBUTE_SCORES = {
+    "dice": "dice",
+    "uniqueness": "uniqueness",
+    "over_specification": "over_specification_without_noun",
+}
+COMPARED = ("edit_distance", "identified", "dice", "uniqueness")
+
+
+@dataclass(frozen=True)
+class SayingResult:
+    texts: pd.DataFrame
+    text_pairs: pd.DataFrame
+    said: pd.DataFrame
+    """Every text and, where trials are annotated, its model-labelled description."""
+    counts: dict[str, int]
+    bleu_signature: str
+
+
+def score_speakers(
+    corpus: Corpus,
+    model: Any = None,
+    speakers: Sequence[str] | None = None,
+    *,
+    folds: SheetSource = "speaker",
+    test: Corpus | None = None,
+    predictions: SheetSource | None = None,
+    alpha: float | None = None,
+    decoding: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> SayingResult:
+    """Describe each trial's target in words, and score that against the person's text.
+
+    Args:
+        corpus: the trials.
+        model: a `TextModel`, whose settings are fitted afresh to each fold; or a `LanguageModel`.
+        speakers: any of "literal", "global", "incremental" and "global-adaptive". By default all
+            that apply, or none if `predictions` are given.
+        folds: "speaker", "scene", "trial", or a table of `trial` and `fold`.
+        test: trials to score in place of folds; all of `corpus` is then for training.
+        predictions: a table of `model`, `trial` and `text` to score as well.
+        alpha: the rationality of the global and incremental speakers; by default 4 and 1.
+        decoding: "closest" to what people would type, which is a `TextModel`'s default, or the
+            most "probable".
+        seed: for folds, intervals and the reader, and for the default model.
+        jobs: worker processes; by default, as many as pay.
+    """
+    language = as_language(TextModel(seed=seed) if model is None else model)
+    learns = isinstance(language, TextModel)
+    alpha = alpha if alpha is None else number(alpha, "alpha", 0)
+    how = alpha, choice(decoding or language.decoding, DECODINGS, "decoding")
+    data = TextTrials.of(corpus, folds, seed, test)
+    trials, noun = data.trials, require_noun(corpus)
+    if speakers is None:
+        speakers = SPEAKERS[: 3 + (learns and data.knows_speakers())] * (predictions is None)
+    names = [choice(name, SPEAKERS, "speaker") for name in as_names(speakers, "speakers")]
+    given = {} if predictions is None else text_scores.read_texts(predictions, trials, data.whole)
+    text_trials.check_names([*names, *given, MOST_FREQUENT, HUMANS])
+    if not learns:
+        spoken = talking.say(language, trials.without_descriptions(), names, *how)
+        given = {name: np.array(texts, object) for name, texts in spoken.items()} | given
+
+    settings = language if isinstance(language, TextModel) else TextModel(seed=seed)
+    work = partial(_say_and_read, settings, names * learns, how, list(given))
+    parts = data.each_split(work, jobs, *given.values())
+    said = pd.concat([own.assign(row=rows[own["row"]]) for rows, own in parts], ignore_index=True)
+    said = said.assign(**_scores(said, trials, settings.unit, noun))
+
+    order = list(dict.fromkeys([*names, *given, MOST_FREQUENT, HUMANS]))
+    scores = {
+        name: said.pivot(index="row", columns="model", values=name).reindex(range(len(trials)))[
+            order
+        ]
+        for name in (
+            "edit_distance",
+            "accuracy",
+            "identified",
+            "belief",
+            "length",
+            *ATTRIBUTE_SCORES,
+        )
+        if name in said
+    }
+    table = text_trials.standings(trials, scores, seed)
+    bleu, signature = _bleu(table, said, trials, settings.unit)
+    table.insert(table.columns.get_loc("identified"), "bleu", bleu)
+    shown = said[said["model"] != HUMANS].assign(
+        trial=lambda own: trials.column("trial")[own["row"]]
+    )
+    if "description" in shown:
+        shown = shown.assign(description=shown["description"].map(typed_form), labelled_by="model")
+    return SayingResult(
+        texts=table,
+        text_pairs=text_trials.pairs(trials, {n: scores[n] for n in COMPARED if n in scores}, seed),
+        said=data.as_in_file(
+            shown.filter(["model", "trial", "text", "identified", "description", "labelled_by"])
+        ),
+        counts=data.counts(),
+        bleu_signature=signature,
+    )
+
+
+def _say_and_read(
+    model: TextModel,
+    names: list[str],
+    how: tuple[float | None, str],
+    others: list[str],
+    training: Corpus,
+    tested: Corpus,
+    jobs: int | None,
+    *their_texts: Array,
+) -> pd.DataFrame:
+    """A row per model and trial: its text, and what a reader and an annotator make of it."""
+    unseen, texts = tested.without_descriptions(), dict[str, Any](zip(others, their_texts))
+    if names:
+        texts |= talking.say(copy(model).fit(training, jobs), unseen, names, *how)
+    texts |= {MOST_FREQUENT: _most_frequent(training, unseen, model), HUMANS: tested.column("text")}
+    said = pd.DataFrame(texts, dtype=object).rename_axis("row").reset_index()
+    said = said.melt("row", var_name="model", value_name="text").dropna().reset_index(drop=True)
+    scenes = unseen.select(said["row"].to_numpy()).with_columns(text=said["text"].tolist())
+
+    reader = Reader(model.unit, model.circular, model.seed).fit(training, 1)
+    heard = talking.listen(reader, scenes, scenes.column("text"), ["literal"], 1)
+    beliefs = [own.by_listener["literal"][-1] for own in heard]
+    said["identified"], said["belief"] = [*map(picks_target, beliefs)], [own[0] for own in beliefs]
+    if len(training.described()):
+        annotator = Annotator(unit=model.unit).fit(training)
+        said["description"] = annotator.annotate(scenes)["description"].to_numpy()
+    return said
+
+
+def _most_frequent(training: Corpus, unseen: Corpus, model: TextModel) -> list[str]:
+    """A floor: the commonest text of the domain, whatever the target."""
+    seen = Counter(zip(training.column("domain"), tokens.of_trials(training, model.unit)))
+    usual = dict(sorted(seen, key=lambda key: (seen[key], key)))  # the last of a domain stays
+    return [model.join(usual.get(domain, ())) for domain in unseen.column("domain")]
+
+
+def _scores(said: pd.DataFrame, trials: Corpus, unit: str, noun: str | None) -> dict[str, Array]:
+    peoples, rows = tokens.of_trials(trials, unit), said["row"].to_numpy()
+    texts = [tokens.split(text, unit) for text in said["text"]]
+    distance = text_scores.edit_distances(texts, [peoples[row] for row in rows])
+    found = {
+        "edit_distance": distance,
+        "accuracy": 1.0 * (distance == 0),
+        "length": np.array([*map(len, texts)]),
+    }
+    if "description" in said:
+        values = np.full((len(said), len(SCORES)), np.nan)
+        descriptions, places = said["description"].to_numpy(), said.groupby("row").indices
+        for row, trial in enumerate(trials):
+            judge = Judge(trial, noun)
+            for place in places[row] if trial.description else ():
+                if isinstance(descriptions[place], tuple):  # its fold had an annotator
+                    values[place] = judge.score([descriptions[place]])
+        found |= {name: values[:, SCORES.index(own)] for name, own in ATTRIBUTE_SCORES.items()}
+    for name in found.keys() & {"edit_distance", "accuracy", "dice"}:
+        found[name][said["model"] == HUMANS] = np.nan  # people agree with themselves
+    return found
+
+
+def _bleu(
+    table: pd.DataFrame, said: pd.DataFrame, trials: Corpus, unit: str
+) -> tuple[list[float], str]:
+    peoples, values = tokens.of_trials(trials, unit), []
+    groups = said.groupby([trials.column("domain")[said["row"]], "model"])
+    for domain, model in zip(table["domain"], table["model"]):
+        own = groups.get_group((domain, model))
+        texts = [tokens.split(text, unit) for text in own["text"]]
+        value, signature = text_scores.bleu(texts, [peoples[row] for row in own["row"]])
+        values.append(np.nan if model == HUMANS else value)
+    return values, signature
