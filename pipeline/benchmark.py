@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from pipeline import cli, corpus_cli, text_cli
+from pipeline.errors import PipelineError, as_names
 from pipeline.experiments import printed
 from pipeline.experiments.leaderboard import run_leaderboard
 from pipeline.experiments.subsets import SUBSETS, VAN_DEEMTER
@@ -15,10 +16,20 @@ from pipeline.speakers.templates import DECODINGS
 from pipeline.words.talking import DECODINGS as TEXT_DECODINGS
 from pipeline.words.talking import SPEAKERS
 
-SETTINGS = ("models", "folds", "seed", "predictions", "subset", "noun", "preference", "decoding")
+SETTINGS = (
+    "models",
+    "folds",
+    "seed",
+    "predictions",
+    "subset",
+    "noun",
+    "preference",
+    "decoding",
+    "repeats",
+)
 DESCRIBE = "describe"
 ONLY_FOR = {
-    **dict.fromkeys(("subset", "preference"), (DESCRIBE,)),
+    **dict.fromkeys(("subset", "preference", "repeats"), (DESCRIBE,)),
     **dict.fromkeys(("alpha", "circular", "language_model"), ("listen", "say")),
     **dict.fromkeys(("models", "predictions"), (DESCRIBE, "listen", "say")),
     "decoding": (DESCRIBE, "say"),
@@ -64,10 +75,18 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--subset", choices=SUBSETS, help="a published selection, scored on attribute names")
     add(
         "--preference",
-        type=cli.comma_separated,
+        action="append",
         default=[],
-        metavar="ATTRIBUTES",
-        help="the Incremental Algorithm's order (default: learned from the training folds)",
+        metavar="[DOMAIN=]ATTRIBUTES",
+        help="the Incremental Algorithm's order; repeat it for each domain that has its own "
+        "(default: the best on the training folds)",
+    )
+    add(
+        "--repeats",
+        type=cli.whole_number(1, 100),
+        default=1,
+        metavar="N",
+        help="deal the folds so many times, and average (default: %(default)s)",
     )
     options = parser.parse_args(arguments)
     for name, tasks in ONLY_FOR.items():
@@ -83,8 +102,17 @@ def main(arguments: Sequence[str]) -> None:
     text_cli.TASKS.get(options.task, _describe)(options)
 
 
+def _preference(typed: list[str]) -> list[str] | dict[str, list[str]]:
+    parts = [text.rpartition("=") for text in typed]
+    orders = {domain.strip(): as_names(names, "--preference") for domain, _, names in parts}
+    if len(orders) < len(typed) or ("" in orders and len(orders) > 1):
+        raise PipelineError("give --preference once, or once for each domain as DOMAIN=ATTRIBUTES")
+    return orders.get("", orders or [])
+
+
 def _describe(options: argparse.Namespace) -> None:
     options.decoding = options.decoding or DECODINGS[0]
+    options.preference = _preference(options.preference)
     settings = {name: getattr(options, name) for name in SETTINGS}
     with corpus_cli.start(options, ["benchmark"], TABLES, FILES) as job:
         result = run_leaderboard(job.corpus, **settings, jobs=options.jobs, test=job.test)

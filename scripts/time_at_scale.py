@@ -21,7 +21,11 @@ from pipeline import sample_corpus, trial_table
 SIZES = (7_800, 78_000)
 OBJECTS, NOUNS, VALUES, TRIALS_A_SPEAKER = 7, 500, 12, 13
 MENTIONED = {"a": 0.6, "b": 0.35, "c": 0.2, "d": 0.1, "e": 0.05}
-COMMANDS = ("evaluate", "evaluate --max-words any", "evaluate --sensitivity", "benchmark", "fit")
+COMMANDS = (
+    *("evaluate --max-words any", "evaluate --sensitivity", "evaluate"),
+    *("benchmark", "fit", "export", "figures", "report"),
+)
+OF_A_FOLDER = ("figures", "report")  # they work on what the commands before them wrote
 
 
 def many_nouns(trials: int) -> pd.DataFrame:
@@ -44,32 +48,35 @@ def many_nouns(trials: int) -> pd.DataFrame:
 
 def measure(command: str, trials: Path) -> tuple[float, int]:
     """Seconds, and the most bytes held at once."""
-    with tempfile.TemporaryDirectory() as out:
-        arguments = [*command.split(), "--corpus", str(trials), "--out", out]
-        start, peak = time.perf_counter(), 0
-        run = psutil.Popen(
-            [sys.executable, "-m", "pipeline", *arguments], stdout=subprocess.DEVNULL
-        )
-        while run.poll() is None:
-            with contextlib.suppress(psutil.Error):  # a worker may end while it is counted
-                peak = max(peak, sum(p.memory_info().rss for p in [run, *run.children(True)]))
-            time.sleep(0.1)
+    out = str(trials.with_suffix(""))
+    where = [out] if command in OF_A_FOLDER else ["--corpus", str(trials), "--out", out]
+    start, peak = time.perf_counter(), 0
+    line = [sys.executable, "-m", "pipeline", *command.split(), *where]
+    run = psutil.Popen(line, stdout=subprocess.DEVNULL)
+    while run.poll() is None:
+        with contextlib.suppress(psutil.Error):  # a worker may end while it is counted
+            peak = max(peak, sum(p.memory_info().rss for p in [run, *run.children(True)]))
+        time.sleep(0.1)
     if run.poll():
         raise SystemExit(f"{command} failed")
     return time.perf_counter() - start, peak
 
 
 def main() -> None:
+    makers = {"sample": lambda n: trial_table(sample_corpus(n)), "500 nouns": many_nouns}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commands", nargs="*", default=COMMANDS)
-    commands = parser.parse_args().commands
-    makers = {"sample": lambda n: trial_table(sample_corpus(n)), "500 nouns": many_nouns}
-    with tempfile.TemporaryDirectory() as folder:
-        for kind, make in makers.items():
-            paths = [Path(folder, f"{size}.csv") for size in SIZES]
-            for size, path in zip(SIZES, paths):
-                make(size).to_csv(path, index=False)
-            for command in commands:
+    parser.add_argument("--sizes", type=int, nargs=2, default=SIZES)
+    parser.add_argument("--tables", choices=makers, nargs="+", default=list(makers))
+    options = parser.parse_args()
+    print("| command | trials | {:,} | {:,} | ratio | memory |".format(*options.sizes))
+    print("| --- " * 6 + "|")
+    for kind in options.tables:
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, f"{size}.csv") for size in options.sizes]
+            for size, path in zip(options.sizes, paths):
+                makers[kind](size).to_csv(path, index=False)
+            for command in options.commands:
                 (small, _), (large, peak) = (measure(command, path) for path in paths)
                 figures = f"{small:.1f} s | {large:.1f} s | {large / small:.1f} | {peak >> 20} MB"
                 print(f"| `{command}` | {kind} | {figures} |", flush=True)

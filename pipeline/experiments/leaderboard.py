@@ -6,20 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, as_names, refuse, some
+from pipeline.errors import PipelineError, as_names, choice, refuse, some, whole
 from pipeline.experiments.cross_validation import HeldOut, cross_validate
 from pipeline.experiments.subsets import select_subset
 from pipeline.resampling import speaker_numbers
-from pipeline.scoring.folds import assign_folds, held_apart
+from pipeline.scoring.agreement import with_other_people
+from pipeline.scoring.folds import SCHEMES, assign_folds, held_apart, knows_speakers
 from pipeline.scoring.predictions import read_predictions
 from pipeline.scoring.scores import AGREEMENT, SCORES, Judge
 from pipeline.scoring.standings import HUMANS, Scored
+from pipeline.speakers.classic import Preference
 from pipeline.speakers.registry import Factory, built_in, is_built_in, resolve
 from pipeline.text import spelling_key
 from pipeline.trials.columns import require_noun, with_noun
 from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.spelling import Vocabulary, typed_form
+
+NOBODY_KNOWN = "no held-out speaker is in training, so nobody can be adapted to; try --folds trial"
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class LeaderboardResult:
     predictions: pd.DataFrame
     counts: dict[str, int]
     missing: dict[str, str]
-    """Why each model that is over one of its limits has no scores."""
+    """Why each model that was left out has no scores."""
 
 
 def run_leaderboard(
@@ -41,11 +45,12 @@ def run_leaderboard(
     predictions: SheetSource | None = None,
     subset: str | None = None,
     noun: str | None = None,
-    preference: Sequence[str] = (),
+    preference: Preference = (),
     decoding: str = "dice",
     jobs: int | None = None,
     *,
     test: Corpus | None = None,
+    repeats: int = 1,
 ) -> LeaderboardResult:
     """Score speakers, each on trials that it was not fitted to, against people's descriptions.
 
@@ -58,10 +63,11 @@ def run_leaderboard(
         predictions: a table of `model`, `trial` and `description` to score as well.
         subset: "van-deemter", a published selection that compares attribute names alone.
         noun: the attribute that is the noun, or "none"; by default it is recognised.
-        preference: the attributes that the classic algorithms try first.
+        preference: the attributes that the classic algorithms try first, or {domain: those}.
         decoding: what learned speakers aim at: "dice" or "probable".
         jobs: worker processes; by default, as many as pay.
         test: trials to score in place of folds; all of `corpus` is then for training.
+        repeats: how many ways to deal the folds. Each trial's scores are averaged over them.
     """
     noun, training = require_noun(with_noun(as_corpus(corpus), noun)), None
     if test is not None:
@@ -70,13 +76,10 @@ def run_leaderboard(
     trials = (corpus.singular() if subset is None else select_subset(corpus, subset)).by_name()
     described = trials.lengths() > 0
     scored_trials = trials.described().require("described trial with a single target to score")
-    vocabulary = Vocabulary(corpus.attributes)
     if models is None:
         models = "default" if predictions is None else ()
     if not isinstance(models, Mapping):
-        groups = built_in(
-            noun, [vocabulary.name(name) for name in as_names(preference, "preference")], decoding
-        )
+        groups = built_in(noun, _spelled(preference, corpus), decoding)
         models = resolve(as_names(models, "models"), groups)
 
     given = {} if predictions is None else read_predictions(predictions, trials, corpus)
@@ -85,23 +88,34 @@ def run_leaderboard(
         raise PipelineError(f"two rows of the leaderboard would be {some(clashes)}; rename one")
     if len(names) == 1:
         raise PipelineError("no model to score; name at least one")
-    answers: dict[str, HeldOut] = {}
-    missing: dict[str, str] = {}
-    if models:
-        numbers = (
-            np.zeros(len(trials), int) if training else assign_folds(trials, folds, seed, corpus)
+    dealt = training is None and isinstance(folds, str) and folds.lower() in SCHEMES
+    if whole(repeats, "repeats", 1, 100) > 1 and not dealt:
+        raise PipelineError(
+            f"only folds by {', '.join(SCHEMES)} can be dealt again; give no repeats"
         )
-        twins = {} if training else _plain_twins(models, trials, numbers)
-        to_run = {name: factory for name, factory in models.items() if name not in twins}
-        answers, missing = cross_validate(to_run, trials, numbers, jobs, training)
-        answers |= {n: answers[t]._replace(adaptive=True) for n, t in twins.items() if t in answers}
-        missing |= {name: missing[twin] for name, twin in twins.items() if twin in missing}
-        answers = {name: answers[name] for name in models if name in answers}
-    if not answers and not given:
+    rounds, missing = [], dict[str, str]()
+    for repeat in range(repeats):
+        answers: dict[str, HeldOut] = {}
+        if models:
+            numbers = (
+                np.zeros(len(trials), int)
+                if training
+                else assign_folds(trials, folds, seed + repeat, corpus)
+            )
+            missing |= _knowing_nobody(models, trials, numbers, training)
+            to_run = {name: factory for name, factory in models.items() if name not in missing}
+            answers, over_limit = cross_validate(to_run, trials, numbers, jobs, training)
+            missing |= over_limit
+        rounds.append(
+            answers | {n: HeldOut(said, np.full(len(trials), np.nan)) for n, said in given.items()}
+        )
+    rounds = [
+        {name: own for name, own in answers.items() if name not in missing} for answers in rounds
+    ]
+    if not rounds[0]:
         refuse([f"{name}: {reason}" for name, reason in missing.items()])
-    answers |= {name: HeldOut(said, np.full(len(trials), np.nan)) for name, said in given.items()}
 
-    scored = _score(answers, trials, noun, names_only=subset is not None, seed=seed)
+    scored = _score(rounds, trials, noun, names_only=subset is not None, seed=seed)
     by_domain = scored_trials.table.groupby("domain").indices
     by_condition = scored_trials.table.groupby(["domain", "condition"]).indices
     counts = {
@@ -115,42 +129,55 @@ def run_leaderboard(
         leaderboard=scored.grouped(scored.standings, by_domain, ["domain"]),
         by_condition=scored.grouped(scored.standings, by_condition, ["domain", "condition"]),
         comparisons=scored.grouped(scored.comparisons, by_domain, ["domain"]),
-        predictions=_prediction_table(answers, trials, corpus),
+        predictions=_prediction_table(rounds[0], trials, corpus),
         counts=counts,
         missing=missing,
     )
 
 
-def _plain_twins(models: Mapping[str, Factory], trials: Corpus, folds: Array) -> dict[str, str]:
-    """If no speaker is in two folds, an adaptive model knows nobody and equals its plain form."""
-    if pd.Series(folds).groupby(speaker_numbers(trials)).nunique().max() > 1:
+def _spelled(preference: Preference, corpus: Corpus) -> Preference:
+    if isinstance(preference, Mapping):
+        domains = {spelling_key(domain): domain for domain in corpus.column("domain")}
+        return {
+            domains[choice(spelling_key(domain), domains, "domain")]: _spelled(own, corpus)  # type: ignore[misc]
+            for domain, own in preference.items()
+        }
+    return [Vocabulary(corpus.attributes).name(n) for n in as_names(preference, "preference")]
+
+
+def _knowing_nobody(
+    models: Mapping[str, Factory], trials: Corpus, folds: Array, training: Corpus | None
+) -> dict[str, str]:
+    """The adaptive models, if they could only copy their plain forms."""
+    if knows_speakers(trials, folds, training):
         return {}
-    twins = {name: name.removesuffix("-adaptive") for name in models if name.endswith("-adaptive")}
-    ours = {name for name, factory in models.items() if is_built_in(factory)}
-    return {
-        name: twin
-        for name, twin in twins.items()
-        if {name, twin} <= ours & {*built_in(None)["default"]}
-    }
+    ours = (name for name, factory in models.items() if is_built_in(factory) and ":" not in name)
+    return dict.fromkeys((name for name in ours if name.endswith("-adaptive")), NOBODY_KNOWN)
 
 
 def _score(
-    answers: Mapping[str, HeldOut], trials: Corpus, noun: str | None, names_only: bool, seed: int
+    rounds: Sequence[Mapping[str, HeldOut]],
+    trials: Corpus,
+    noun: str | None,
+    names_only: bool,
+    seed: int,
 ) -> Scored:
-    rows = np.flatnonzero(trials.lengths() > 0)
-    scores = np.empty((len(rows), len(answers) + 1, len(SCORES)))
-    for own, row, trial in zip(scores, rows, trials.described()):
+    rows, described = np.flatnonzero(trials.lengths() > 0), trials.described()
+    scores = np.zeros((len(rows), len(rounds[0]) + 1, len(SCORES)))
+    for own, row, trial in zip(scores, rows, described):
         judge = Judge(trial, noun, names_only)
-        said = [answer.descriptions[row] for answer in answers.values()]
-        own[:] = [judge.score(ties) for ties in (*said, [trial.description])]
-    scores[:, -1, : len(AGREEMENT)] = np.nan  # people agree with themselves
-    likelihoods = [answer.log_probability[rows] for answer in answers.values()]
+        for answers in rounds:
+            own[:-1] += [judge.score(answer.descriptions[row]) for answer in answers.values()]
+        own[-1] = judge.score([trial.description])
+    scores[:, :-1] /= len(rounds)
+    scores[:, -1, : len(AGREEMENT)] = with_other_people(described)
+    likelihoods = np.mean([[a.log_probability[rows] for a in own.values()] for own in rounds], 0)
     return Scored(
-        models=[*answers, HUMANS],
-        adaptive=[*(answer.adaptive for answer in answers.values()), False],
+        models=[*rounds[0], HUMANS],
+        adaptive=[*(answer.adaptive for answer in rounds[0].values()), False],
         scores=scores,
         log_probability=np.column_stack([*likelihoods, np.full(len(rows), np.nan)]),
-        speakers=speaker_numbers(trials.described()),
+        speakers=speaker_numbers(described),
         seed=seed,
     )
 

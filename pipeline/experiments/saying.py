@@ -14,6 +14,7 @@ from pipeline.errors import as_names, choice, number
 from pipeline.experiments import text_trials
 from pipeline.experiments.text_trials import TextTrials
 from pipeline.scoring import texts as text_scores
+from pipeline.scoring.folds import knows_speakers
 from pipeline.scoring.scores import SCORES, Judge
 from pipeline.scoring.standings import HUMANS
 from pipeline.trials.columns import require_noun
@@ -81,7 +82,9 @@ def score_speakers(
     data = TextTrials.of(corpus, folds, seed, test)
     trials, noun = data.trials, require_noun(corpus)
     if speakers is None:
-        speakers = SPEAKERS[: 3 + (learns and data.knows_speakers())] * (predictions is None)
+        speakers = SPEAKERS[
+            : 3 + (learns and knows_speakers(trials, data.folds, data.training))
+        ] * (predictions is None)
     names = [choice(name, SPEAKERS, "speaker") for name in as_names(speakers, "speakers")]
     given = {} if predictions is None else text_scores.read_texts(predictions, trials, data.whole)
     text_trials.check_names([*names, *given, MOST_FREQUENT, HUMANS])

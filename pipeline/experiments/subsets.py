@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from pipeline.errors import unknown
 from pipeline.trials.corpus import Corpus
-from pipeline.trials.trial import DEFAULT_NOUN, make_word, name_of
+from pipeline.trials.trial import DEFAULT_NOUN, LOCATION, make_word, name_of
 
 VAN_DEEMTER = "van-deemter"
 SUBSETS = (VAN_DEEMTER,)
-LOCATION = frozenset({"x-dimension", "y-dimension"})
 
 
 def select_subset(corpus: Corpus, name: str) -> Corpus:

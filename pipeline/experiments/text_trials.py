@@ -56,14 +56,6 @@ class TextTrials(NamedTuple):
         results = list(spread(work, tasks, len(splits), jobs, "folds", long=True))
         return zip((rows for _, rows in splits), results)
 
-    def knows_speakers(self) -> bool:
-        """Whether anybody who is held out also spoke in training."""
-        people = self.trials.column("speaker")
-        return any(
-            {*training.column("speaker")} & {*people[rows]} - {""}
-            for training, rows in self.splits()
-        )
-
     def counts(self) -> dict[str, int]:
         singular = len(self.whole.singular())
         return {

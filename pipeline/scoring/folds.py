@@ -54,6 +54,13 @@ def held_apart(test: Corpus, training: Corpus) -> Corpus:
     return test
 
 
+def knows_speakers(trials: Corpus, folds: Array, training: Corpus | None) -> bool:
+    """Whether anybody who is held out also speaks in training: in `training`, or another fold."""
+    if training is not None:
+        return bool({*trials.column("speaker")} & {*training.column("speaker")} - {""})
+    return pd.Series(folds).groupby(speaker_numbers(trials)).nunique().max() > 1
+
+
 def match_trials(sheet: Sheet, trials: Corpus, whole: Corpus, problems: list[str]) -> Array:
     """Each row's position in `trials`, or -1. A trial that `whole` lacks is a problem."""
     known = {spelling_key(name) for name in whole.column("trial")}

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import reduce
 from operator import or_
+from typing import Any
 
 import numpy as np
 
 from pipeline.trials.distinguishing import shortest_descriptions
-from pipeline.trials.trial import Description, Trial, name_of
+from pipeline.trials.trial import Description, Trial, name_of, split_word
 
 AGREEMENT = ("dice", "masi", "accuracy")
 QUALITIES = (
@@ -17,6 +18,7 @@ QUALITIES = (
     "length",
     "over_specification",
     "over_specification_without_noun",
+    "minimality_without_noun",
 )
 SCORES = AGREEMENT + QUALITIES
 
@@ -24,10 +26,14 @@ SCORES = AGREEMENT + QUALITIES
 def agreement(system: Collection[str], human: Collection[str]) -> tuple[float, float, float]:
     """Dice, MASI and accuracy of one set of words against another."""
     ours, theirs = set(system), set(human)
-    shared = len(ours & theirs)
-    monotonicity = 1 if ours == theirs else 2 / 3 if ours < theirs or ours > theirs else 1 / 3
-    dice = 2 * shared / (len(ours) + len(theirs))
-    return dice, shared / len(ours | theirs) * monotonicity, float(ours == theirs)
+    return agreement_of_sizes(len(ours & theirs), len(ours), len(theirs))
+
+
+def agreement_of_sizes(shared: Any, ours: Any, theirs: Any) -> tuple[Any, Any, Any]:
+    """The same from the numbers of words, or from arrays of them."""
+    monotonicity = (1 + (shared == ours) + (shared == theirs)) / 3
+    jaccard = shared / (ours + theirs - shared)
+    return 2 * shared / (ours + theirs), jaccard * monotonicity, 1.0 * (jaccard == 1)
 
 
 def _names(words: Collection[str]) -> list[str]:
@@ -42,7 +48,7 @@ class Judge:
     def __init__(self, trial: Trial, noun: str | None, names_only: bool = False) -> None:
         self._trial, self._noun, self._names_only = trial, noun, names_only
         self._everyone = (1 << len(trial.distractors)) - 1
-        self._shortest = len(shortest_descriptions(trial)[0])
+        self._shortest: dict[frozenset[str], int] = {}
         self._excludes: dict[str, int] = {}
         self._seen: dict[frozenset[str], tuple[float, ...]] = {}
 
@@ -55,13 +61,30 @@ class Judge:
         if words not in self._seen:
             pair = words, self._trial.description
             compared = map(_names, pair) if self._names_only else pair
-            true = all(self._trial.is_true(word, self._trial.target) for word in words)
-            unique = true and self._singles_out(words)
-            spare = {name_of(w) for w in words if unique and self._singles_out(words - {w})}
-            minimal = unique and len(words) <= self._shortest
-            qualities = unique, minimal, len(words), bool(spare), bool(spare - {self._noun})
+            # A placeholder, such as `type:other` for "the one", claims nothing.
+            real = frozenset(
+                w for w in words if split_word(w)[1].lower() not in self._trial.placeholders
+            )
+            true = all(self._trial.is_true(word, self._trial.target) for word in real)
+            unique = true and self._singles_out(real)
+            spare = {name_of(w) for w in real if unique and self._singles_out(real - {w})}
+            noun = frozenset(word for word in real if name_of(word) == self._noun)
+            minimal = [unique and self._is_shortest(real, free) for free in (frozenset(), noun)]
+            qualities = (
+                unique,
+                minimal[0],
+                len(words),
+                bool(spare),
+                bool(spare - {self._noun}),
+                minimal[1],
+            )
             self._seen[words] = (*agreement(*compared), *qualities)
         return self._seen[words]
+
+    def _is_shortest(self, words: frozenset[str], free: frozenset[str]) -> bool:
+        if free not in self._shortest:
+            self._shortest[free] = len(shortest_descriptions(self._trial, free)[0])
+        return len(words - free) <= self._shortest[free]
 
     def _singles_out(self, words: frozenset[str]) -> bool:
         for word in words - self._excludes.keys():

@@ -7,11 +7,18 @@ import numpy as np
 
 from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, PLAIN
+from pipeline.speakers.preference_order import chosen_in_order
 from pipeline.speakers.scenes import Scenes
 from pipeline.speakers.templates import Templates
-from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.corpus import Array
+from pipeline.trials.trial import LOCATION
 
-LISTENER_FEATURES = ("log literal listener", "singles out the target", "needless attributes")
+LISTENER_FEATURES = (
+    "log literal listener",
+    "singles out the target",
+    "needless attributes",
+    "singles out the target without its location",
+)
 
 
 class Features(NamedTuple):
@@ -25,31 +32,25 @@ class Features(NamedTuple):
         return Features(*(mine | theirs for mine, theirs in zip(self, other)))
 
 
-def cue_sets(trials: Corpus, words: Array) -> list[set[str]]:
-    """For each trial, the target's values (its position among them) and the condition."""
-    return [
-        {f"target {word}" for word in own if word}
-        | ({f"condition {condition}"} if condition else set())
-        for own, condition in zip(words.T.tolist(), trials.column("condition"))
-    ]
-
-
 def scene_features(
-    present: list[set[str]], scenes: Scenes, cues: Sequence[str], pragmatic: bool
+    cues: dict[str, Array], scenes: Scenes, pragmatic: bool, preference: Sequence[int]
 ) -> Features:
-    indicators = {cue: np.array([cue in own for own in present], dtype=float) for cue in cues}
-    found = Features({"always": np.full(len(present), 3.0)} | indicators, {}, {})
+    always = np.ones(scenes.true.shape[1])
+    found = Features({"always": 3 * always} | cues, {}, {})
     found.per_attribute["value unknown"] = 1.0 * ~scenes.true
     if pragmatic:
         distractors = np.maximum(scenes.present.sum(0) - 1, 1)
         excluded = scenes.differs.sum(1) / distractors
         found.per_attribute["share of distractors ruled out"] = excluded
         found.per_attribute["rules out every distractor"] = 1.0 * (excluded == 1)
-        found.per_listener[""] = np.ones(len(present))
+        found.per_listener[""] = always
+    if preference:  # it rules out an object that no attribute before it does
+        chosen = chosen_in_order(scenes.differs, list(preference))
+        found.per_attribute["the Incremental Algorithm chooses it"] = 1.0 * chosen
     return found
 
 
-def listener_features(scenes: Scenes, templates: Templates) -> Array:
+def listener_features(scenes: Scenes, templates: Templates, names: Sequence[str]) -> Array:
     """[feature, node, trial]. An attribute is needless if no object fails on it alone."""
     differs = scenes.differs.astype(np.float32).transpose(2, 0, 1)  # [trial, attribute, object]
     failed = templates.said.astype(np.float32) @ differs
@@ -59,4 +60,5 @@ def listener_features(scenes: Scenes, templates: Templates) -> Array:
     decisive = (failed == 1).astype(np.float32) @ differs.transpose(0, 2, 1) > 0
     needless = ((templates.added > 0) & ~decisive).sum(2).T
     singles_out = (log_listener == 0) & templates.ends[:, None]
-    return np.array([log_listener, singles_out, needless], float)
+    located = templates.said @ np.array([name in LOCATION for name in names]) > 0
+    return np.array([log_listener, singles_out, needless, singles_out & ~located[:, None]], float)

@@ -9,23 +9,22 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import PipelineError, choice, number
-from pipeline.speakers import mentions
-from pipeline.speakers.features import cue_sets, scene_features
+from pipeline.speakers import cues, mentions
+from pipeline.speakers.features import scene_features
 from pipeline.speakers.log_linear import LogLinear
 from pipeline.speakers.protocol import Probabilistic, Ties
 from pipeline.speakers.scenes import Scenes, said_attributes, target_words
 from pipeline.speakers.styles import Style, departures, style_features, summed
 from pipeline.speakers.templates import DECODINGS, Templates, check_templates
 from pipeline.trials.corpus import Array, Corpus
-from pipeline.trials.trial import Description
+from pipeline.trials.trial import LOCATION, Description
 
-USUAL_SETS, MOST_SETS, MOST_CUES = 128, 1024, 100
-RAREST_CUE = 5
+USUAL_SETS, MOST_SETS = 128, 1024
 
 
 @dataclass(frozen=True)
 class Weights:
-    """One domain's model. The last two fields are empty unless it adapts to speakers."""
+    """One domain's model. `adapted` and `styles` are empty unless it adapts to speakers."""
 
     names: list[str]
     alternatives: list[list[str]]
@@ -34,11 +33,15 @@ class Weights:
     penalty: float = 0.0
     adapted: dict[str, float] = field(default_factory=dict)
     styles: dict[str, Style] = field(default_factory=dict)
+    narrow: list[str] = field(default_factory=list)  # see `cues.py`
+    preference: list[str] = field(default_factory=list)  # the names, most mentioned first
 
     def check(self) -> None:
         for feature, weight in (*self.population.items(), *self.adapted.items()):
             number(weight, feature)
         check_templates(self.alternatives, self.names)
+        if self.preference and sorted(self.preference) != sorted(self.names):
+            raise PipelineError("the preference must be an order of the model's attributes")
 
 
 class LearnedSpeaker(Probabilistic[Weights]):
@@ -81,17 +84,19 @@ class LearnedSpeaker(Probabilistic[Weights]):
         return table if self.adaptive else table.drop(columns="known_speaker")
 
     def _fit(self, trials: Corpus) -> Weights:
-        names = mentions.spoken_order(trials) + mentions.placeholders(trials, RAREST_CUE)
+        names = mentions.spoken_order(trials) + mentions.placeholders(trials, cues.RAREST_CUE)
         words = target_words(trials, names)
         said = _said(words, trials)
         if not any(said):
             raise PipelineError(f"{trials.name}: no description has a value of its target")
-        seen = Counter(cue for cues in cue_sets(trials, words) for cue in cues)
-        useful = [cue for cue, count in seen.items() if RAREST_CUE <= count < len(trials)]
-        cues = sorted(sorted(useful, key=lambda cue: (-seen[cue], cue))[:MOST_CUES])
         sets = [[names[a] for a in members] for members in _candidates(said, len(names))]
-        chooser, _ = self._chooser(Weights(names, sets, cues), trials)
-        return Weights(names, sets, cues, *chooser.train(chooser.templates.numbers(said)))
+        useful, narrow = cues.useful_cues(trials, words)
+        counts = mentions.counts(trials)
+        usual = sorted(names, key=lambda name: (name in LOCATION, -counts[name], name))
+        model = Weights(names, sets, useful, narrow=narrow, preference=usual * self.pragmatic)
+        chooser, _ = self._chooser(model, trials)
+        population, penalty = chooser.train(chooser.templates.numbers(said))
+        return replace(model, population=population, penalty=penalty)
 
     def _adapt(self, trials: Corpus) -> None:
         lessons = []
@@ -138,14 +143,19 @@ class LearnedSpeaker(Probabilistic[Weights]):
     ) -> tuple[LogLinear, Array]:
         templates = Templates(model.alternatives, model.names, self.incremental)
         scenes, words = Scenes.of(trials, model.names), target_words(trials, model.names)
-        features = scene_features(cue_sets(trials, words), scenes, model.cues, self.pragmatic)
+        present, order = (
+            cues.indicators(model.cues, trials, words),
+            map(model.names.index, model.preference),
+        )
+        features = scene_features(present, scenes, self.pragmatic, list(order))
         if styled:
             elsewhere = [other.styles for other in self.models.values() if other is not model]
             people = trials.column("speaker")
             features = features.plus(
                 style_features(model.names, people, model.styles, elsewhere, leaving_out, features)
             )
-        return LogLinear(model.names, templates, scenes, features, words != ""), words
+        scales = cues.scales(model.names, model.narrow)
+        return LogLinear(model.names, templates, scenes, features, words != "", scales), words
 
 
 def _said(words: Array, trials: Corpus) -> list[list[int]]:

@@ -1,6 +1,6 @@
 """A log-linear choice among templates, with its ridge penalty chosen by cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -42,7 +42,8 @@ class Lesson(NamedTuple):
 
 
 class LogLinear:
-    """Trials with the same features are one game. `labels` names the entries of a point.
+    """Trials with the same features are one game. `labels` names the entries of a point, and
+    `scales` lets the weights of some move less than others, or not at all.
 
     The gradient of such a model is its features, weighted by observed minus expected counts.
     That is quicker to apply than any library is to compile it.
@@ -55,6 +56,7 @@ class LogLinear:
         scenes: Scenes,
         features: Features,
         available: Array,
+        scales: Mapping[str, float],
     ) -> None:
         self.templates = templates
         cues, per_attribute, per_listener = (
@@ -69,11 +71,11 @@ class LogLinear:
         scene, self._blocks = scenes.distinct()[0], []
         for games in map(examples.__getitem__, templates.blocks(len(examples))):
             alike = Runs.of(scene[games])
-            listener = listener_features(scenes.take(games[alike.starts]), templates)
+            listener = listener_features(scenes.take(games[alike.starts]), templates, names)
             own, factors = (SHARED_SCALE * a[..., games] for a in (per_attribute, per_listener))
             possible = templates.possible(available[:, games])
             self._blocks.append(Block(cues[:, games], own, factors, listener, alike, possible))
-        self._inputs = names, scenes, features, available
+        self._inputs = names, scenes, features, available, scales
         groups = [
             [f"{name} | {cue}" for name, cue in product(names, features.cues)],
             [*features.per_attribute],
@@ -82,6 +84,7 @@ class LogLinear:
         ]
         self.labels = [label for group in groups for label in group]
         self._scale = np.repeat([1, SHARED_SCALE, SHARED_SCALE, 1], [*map(len, groups)])
+        self._freedom = np.array([scales.get(label, 1.0) for label in self.labels])
         self._splits = np.cumsum([*map(len, groups)])[:-1]
 
     def log_probabilities(self, weights: dict[str, float]) -> Array:
@@ -100,7 +103,7 @@ class LogLinear:
             penalty, point = self._choose_penalty(said)
         tolerance = 1e-7 * max(1, len(said) / MOST_FOR_CHOOSING)
         point = _ridge_fit(self.loss(said), penalty, point, tolerance)
-        return dict(zip(self.labels, (point * self._scale).tolist())), penalty
+        return self._weights(point), penalty
 
     def loss(self, said: Array) -> Loss:
         """The negative log-likelihood of each trial's template, or of none for -1."""
@@ -110,7 +113,7 @@ class LogLinear:
         def at(point: Array) -> tuple[float, Array]:
             value, gradient = 0.0, np.zeros(len(point))
             for block, cells, rivals, taken, times, visits in filter(None, lessons):
-                scores = self._scores(point, block)
+                scores = self._scores(point * self._freedom, block)
                 log_steps = agents.normalise(
                     scores if cells is None else scores.take(cells), rivals, LOG
                 )
@@ -121,9 +124,12 @@ class LogLinear:
                     scores.fill(0)
                     scores.ravel()[cells], excess = excess, scores
                 gradient += self._features(block, excess)
-            return value, gradient
+            return value, gradient * self._freedom
 
         return at
+
+    def _weights(self, point: Array) -> dict[str, float]:
+        return dict(zip(self.labels, (point * self._freedom * self._scale).tolist()))
 
     def _lesson(self, said: Array, part: slice, block: Block) -> Lesson | None:
         cells, rivals, steps = self.templates.observe(said, self.game, part, block.possible)
@@ -139,9 +145,11 @@ class LogLinear:
         )
 
     def _among(self, trials: Array) -> "LogLinear":
-        names, scenes, features, available = self._inputs
+        names, scenes, features, available, scales = self._inputs
         own = Features(*({n: v[..., trials] for n, v in kind.items()} for kind in features))
-        return LogLinear(names, self.templates, scenes.take(trials), own, available[:, trials])
+        return LogLinear(
+            names, self.templates, scenes.take(trials), own, available[:, trials], scales
+        )
 
     def _choose_penalty(self, said: Array) -> tuple[float, Array]:
         """The strongest penalty whose inner held-out likelihood is within a standard error of the
@@ -156,7 +164,7 @@ class LogLinear:
             points = [_ridge_fit(loss, penalty, start, 1e-4) for loss, start in zip(losses, points)]
             held_out = np.zeros(len(said))
             for n, point in enumerate(points):
-                predicted = self.log_probabilities(dict(zip(self.labels, point * self._scale)))
+                predicted = self.log_probabilities(self._weights(point))
                 held_out[fold == n] = predicted[said[fold == n], self.game[fold == n]]
             means.append(held_out[rows].mean())
             errors.append(held_out[rows].std() / np.sqrt(len(rows)))

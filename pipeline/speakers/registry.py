@@ -8,7 +8,13 @@ from importlib import import_module
 from typing import Any
 
 from pipeline.errors import PipelineError, unknown
-from pipeline.speakers.classic import FullBrevity, Greedy, IncrementalAlgorithm, MostFrequent
+from pipeline.speakers.classic import (
+    FullBrevity,
+    Greedy,
+    IncrementalAlgorithm,
+    MostFrequent,
+    Preference,
+)
 from pipeline.speakers.learned import LearnedSpeaker
 from pipeline.speakers.protocol import Speaker
 from pipeline.speakers.rational import MODELS, FittedSpeaker, RationalSpeaker
@@ -17,7 +23,7 @@ Factory = Callable[[], Speaker]
 
 
 def built_in(
-    noun: str | None, preference: Sequence[str] = (), decoding: str = "dice"
+    noun: str | None, preference: Preference = (), decoding: str = "dice"
 ) -> dict[str, dict[str, Factory]]:
     """Each group's speakers. `decoding` is that of the learned ones."""
     basic: dict[str, Factory] = {

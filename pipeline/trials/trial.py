@@ -14,6 +14,7 @@ TUNA_ATTRIBUTES = (
     *("hasBeard", "hasGlasses", "hasHair", "hasShirt", "hasSuit", "hasTie"),
 )
 DEFAULT_NOUN = "type"
+LOCATION = frozenset({"x-dimension", "y-dimension"})
 
 
 def make_word(name: str, value: str, negated: bool = False) -> str:

@@ -1,0 +1,35 @@
+"""How well people agree with each other: the reference for any speaker's scores."""
+
+import numpy as np
+import pandas as pd
+
+from pipeline.resampling import speaker_numbers
+from pipeline.scoring.scores import AGREEMENT, agreement_of_sizes
+from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.trial import make_word, name_of
+
+MOST_COMPARED = 500  # of one scene's descriptions; more would change the mean too little
+
+
+def with_other_people(trials: Corpus) -> Array:
+    """[trial, score]: the mean agreement with other people's descriptions of the same scene.
+
+    Positions may differ from trial to trial, so a word that gives the target's value counts as its
+    attribute. A trial with no scene, or no other speaker of it, has NaN.
+    """
+    sets = []
+    for target, words in zip(trials.targets(), trials.column("description")):
+        true = {make_word(*pair) for pair in target.items()}
+        sets.append({name_of(word) if word in true else word for word in words})
+    found, speakers = np.full((len(trials), len(AGREEMENT)), np.nan), speaker_numbers(trials)
+    for (_, scene), rows in trials.table.groupby(["domain", "scene"]).indices.items():
+        if scene and len(set(speakers[rows])) > 1:
+            words = sorted(set().union(*(sets[row] for row in rows)))
+            members = np.array([[word in sets[row] for word in words] for row in rows], np.float32)
+            some = np.random.default_rng(0).permutation(len(rows))[:MOST_COMPARED]
+            sizes, other = members.sum(1, dtype=float), speakers[rows, None] != speakers[rows[some]]
+            scores = agreement_of_sizes(members @ members[some].T, sizes[:, None], sizes[some])
+            found[rows] = np.transpose(
+                [pd.DataFrame(own).where(other).mean(axis=1) for own in scores]
+            )
+    return found
