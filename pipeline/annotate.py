@@ -31,7 +31,7 @@ def main(arguments: Sequence[str]) -> None:
         job.runs["annotate"] = corpus_cli.Run(
             {"unit": options.unit}, counts, {}, {"trials.csv": table}
         )
-        corpus_cli.print_counts(counts)
+        corpus_cli.print_findings([], counts)
         if len(confidence):
             print(
                 f"{(confidence < DOUBTFUL).sum():,} have a {LABEL_CONFIDENCE} below {DOUBTFUL}. "

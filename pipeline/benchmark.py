@@ -1,16 +1,22 @@
 """Score speakers, listeners or another system's predictions against people, on held-out trials."""
 
 import argparse
+import json
 import textwrap
 from collections.abc import Sequence
+from itertools import repeat
+
+import pandas as pd
 
 from pipeline import cli, corpus_cli, text_cli
 from pipeline.errors import PipelineError, as_names
 from pipeline.experiments import printed
+from pipeline.experiments.explorer import saved_trials, trials_file
 from pipeline.experiments.leaderboard import run_leaderboard
 from pipeline.experiments.subsets import SUBSETS, VAN_DEEMTER
-from pipeline.reporting import tables
-from pipeline.reporting.leaderboard_table import footnotes, readable
+from pipeline.reporting import findings, tables
+from pipeline.reporting.leaderboard_table import footnotes, not_scored, readable
+from pipeline.scoring.standings import HUMANS
 from pipeline.speakers.registry import built_in
 from pipeline.speakers.templates import DECODINGS
 from pipeline.words.talking import DECODINGS as TEXT_DECODINGS
@@ -36,7 +42,9 @@ ONLY_FOR = {
     "unit": tuple(text_cli.TASKS),
 }
 TABLES = ("leaderboard", "by_condition", "comparisons")
-FILES = ("predictions.csv", "leaderboard.md", "leaderboard.tex")
+FILES = ("predictions.csv", "leaderboard.md", "leaderboard.tex", trials_file("benchmark"))
+PRINTED = ["domain", "model", "Dice [95%]", "accuracy", "unique", "over-spec.", "log-lik."]
+LEADERS = 3
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -118,7 +126,12 @@ def _describe(options: argparse.Namespace) -> None:
         result = run_leaderboard(job.corpus, **settings, jobs=options.jobs, test=job.test)
         short = readable(result.leaderboard)
         notes = footnotes(result.leaderboard, job.corpus.synthetic, result.missing)
-        files = result.predictions, tables.markdown(short, notes), tables.latex(short, notes)
+        files = (
+            result.predictions,
+            tables.markdown(short, notes),
+            tables.latex(short, notes),
+            json.dumps(saved_trials(job.test or job.corpus)),
+        )
         settings = corpus_cli.recorded(options, SETTINGS, job)
         settings |= {"missing": result.missing} if result.missing else {}
         saved = {name: getattr(result, name) for name in TABLES}
@@ -126,13 +139,23 @@ def _describe(options: argparse.Namespace) -> None:
             settings, result.counts, saved, dict(zip(FILES, files))
         )
 
-        corpus_cli.print_counts(result.counts)
-        corpus_cli.print_table(short)
-        print("", *(textwrap.fill(note, 100) for note in notes), sep="\n")
+        corpus_cli.print_findings(findings.leaderboard(saved), result.counts)
+        shown = (
+            short[short["model"].isin(_leaders(short))]
+            if options.models is None and not options.predictions
+            else short
+        )
+        corpus_cli.print_table(shown.filter(PRINTED))
+        rest = [f"leaderboard.md has every {'model and ' * (len(shown) < len(short))}score."]
+        print("", *map(textwrap.fill, [*not_scored(result.missing), *rest], repeat(100)), sep="\n")
         if job.about_corpus["tuna"] and options.subset == VAN_DEEMTER:
             beside = printed.beside_van_deemter(result.leaderboard)
             if len(beside):
                 corpus_cli.print_table(beside)
+
+
+def _leaders(table: pd.DataFrame) -> list[str]:
+    return [*table.groupby("domain").head(LEADERS)["model"], "GP", "IP", HUMANS]
 
 
 if __name__ == "__main__":

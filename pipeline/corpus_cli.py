@@ -3,7 +3,8 @@
 import argparse
 import io
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import textwrap
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,13 +15,16 @@ import pandas as pd
 from pipeline.cli import comma_separated, path, whole_number
 from pipeline.errors import PipelineError, some
 from pipeline.reporting.atomic import Content
+from pipeline.reporting.findings import covered
 from pipeline.reporting.folder import Record, corpus_record
 from pipeline.reporting.saving import Files, check_destination, save_runs
+from pipeline.reporting.tables import rounded
 from pipeline.resampling import FEWEST_SPEAKERS
 from pipeline.trials.columns import find_noun, with_noun
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.reading import read_corpus
 from pipeline.trials.sample import SAMPLE_NAME, sample_corpus
+from pipeline.trials.trial import Trial
 
 CORPUS_FOLDER = Path("corpus")
 RESULTS_FOLDER = Path("results")
@@ -225,12 +229,19 @@ def print_kept(kept: Path | None) -> None:
         print(f"What this replaced is kept in {kept}{os.sep}")
 
 
-def print_counts(counts: Mapping[str, int]) -> None:
-    print("Trials: " + "; ".join(f"{n:,} {what}" for what, n in counts.items() if n))
+def print_findings(sentences: Iterable[str], counts: Mapping[str, int]) -> None:
+    """The answer, and which trials it is about."""
+    lines = [
+        textwrap.fill(sentence, 100, subsequent_indent="  ", break_on_hyphens=False)
+        for sentence in (*sentences, covered(counts))
+    ]
+    print("", *lines, sep="\n")
 
 
 def print_table(table: pd.DataFrame) -> None:
-    print("\n" + table.to_string(index=False, float_format="{:.3f}".format, na_rep=""))
+    if "domain" in table and {*table["domain"]} == {Trial.domain}:
+        table = table.drop(columns="domain")
+    print("\n" + table.to_string(index=False, float_format=rounded, na_rep=""))
 
 
 def find_corpus(named: str | None) -> str | Path | None:

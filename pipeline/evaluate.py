@@ -2,15 +2,17 @@
 
 import argparse
 import json
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from pipeline import cli, corpus_cli
 from pipeline.errors import PipelineError
 from pipeline.experiments import printed
-from pipeline.experiments.explorer import EXPLORER_FILE, explorer_input
+from pipeline.experiments.explorer import EXPLORER_FILE, saved_trials
 from pipeline.experiments.sensitivity import sensitivity
 from pipeline.experiments.two_word import Settings, two_word_experiment
+from pipeline.reporting import findings
 from pipeline.speakers.inventory import ORDERS
 
 TABLES = ("summary", "lengths", "probabilities")
@@ -53,18 +55,19 @@ def main(arguments: Sequence[str]) -> None:
         result = two_word_experiment(job.corpus, settings, options.jobs)
         tables = {name: getattr(result, name) for name in TABLES}
         swept = sensitivity(job.corpus, jobs=options.jobs) if options.sensitivity else None
-        explorer = json.dumps(explorer_input(result))
+        explorer = json.dumps(saved_trials(job.corpus) | {"inventories": result.inventories})
         per_trial = {"optima.csv": result.optima, EXPLORER_FILE: explorer}
         job.runs["evaluate"] = corpus_cli.Run(asdict(settings), result.counts, tables, per_trial)
         if swept is not None:
             counts = {"read": len(job.corpus)}
             job.runs["sensitivity"] = corpus_cli.Run({}, counts, {"sensitivity": swept}, {})
 
-        corpus_cli.print_counts(result.counts)
+        corpus_cli.print_findings(findings.two_word(tables), result.counts)
         if job.about_corpus["tuna"] and printed.are_the_papers(asdict(settings)):
             corpus_cli.print_table(printed.beside_two_word_optima(result.summary))
-            print(f"\nThe counts differ from the paper's. {printed.TWO_WORD_OPTIMA_REASON}")
-        else:
+            reason = f"The counts differ from the paper's. {printed.TWO_WORD_OPTIMA_REASON}"
+            print("", textwrap.fill(reason, 100), sep="\n")
+        elif findings.has_two_word_question(tables):
             corpus_cli.print_table(result.summary)
         if swept is not None:
             lengths = swept.pivot_table("mean_length", [*asdict(settings), "domain"], "model")

@@ -1,6 +1,7 @@
 """Fit your own model, a published one or a built-in speaker, by likelihood or as a posterior."""
 
 import argparse
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ import pandas as pd
 
 from pipeline import cli, corpus_cli, model_cli
 from pipeline.errors import PipelineError
+from pipeline.experiments.explorer import saved_trials, trials_file
 from pipeline.experiments.fit_result import FitResult
 from pipeline.experiments.model_fits import choose_method, fit_models
 from pipeline.experiments.speaker_fits import FITTED, fit_speakers
 from pipeline.fitting.estimation import METHODS, Method
 from pipeline.models.files import studies
+from pipeline.reporting import findings
 from pipeline.reporting.atomic import Content
 from pipeline.reporting.draws import netcdf
 from pipeline.reporting.model_files import model_json
@@ -23,7 +26,7 @@ LEARNED = {n: make for n, make in built_in(None)["default"].items() if n.startsw
 BUILT_IN = {name.lower(): name for name in (*FITTED, *LEARNED)}
 TABLES = ("parameters", "fits", "held_out", "held_out_pairs", "rates", "predicted", "traces")
 PER_TRIAL = "trial_likelihoods.csv"
-ROWS_PRINTED = 30
+ROWS_PRINTED = 16
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -74,7 +77,11 @@ def main(arguments: Sequence[str]) -> None:
     how["method"] = choose_method(options.method, models)
     saved = [*rational, *learned, *(model.name for model in models)]
     endings = ["model.json", *["draws.csv", "nc"] * (how["method"] == "posterior")]
-    planned = [PER_TRIAL, *(f"{name}.{ending}" for name in saved for ending in endings)]
+    planned = [
+        PER_TRIAL,
+        trials_file("fit"),
+        *(f"{name}.{ending}" for name in saved for ending in endings),
+    ]
     with model_cli.start(options, models, "fit", [*TABLES, "weights"], planned) as job:
         result, run = None, how | {"folds": options.folds, "jobs": options.jobs}
         if models:
@@ -89,10 +96,11 @@ def main(arguments: Sequence[str]) -> None:
             weights = {name: speaker.weights() for name, speaker in speakers.items()}
             tables["weights"] = pd.concat(weights, names=["model"]).reset_index("model")
             counts["used by learned speakers"] = len(job.corpus.usable())
+        files[trials_file("fit")] = json.dumps(saved_trials(job.corpus))
         record = {"models": saved, **how, "folds": Path(options.folds).name, "by": options.by}
         job.runs["fit"] = corpus_cli.Run(record | {"set": options.set}, counts, tables, files)
 
-        corpus_cli.print_counts(counts)
+        corpus_cli.print_findings(findings.fit(tables), counts)
         if result:
             _print(result)
         if learned:
@@ -111,17 +119,11 @@ def _outputs(
 
 
 def _print(result: FitResult) -> None:
-    several_domains = result.fits["domain"].nunique() > 1
-    print()
     for fit in result.fits.itertuples():
-        where = f", {fit.domain}" * several_domains
-        print(f"{fit.model}{where}: log-likelihood {fit.log_likelihood:.3f}; {fit.verdict}")
         if getattr(fit, "unreliable_left_out", 0) and len(result.held_out_pairs):
-            print(f"  leave-one-out is unreliable for {fit.unreliable_left_out} trial(s)")
-    hidden = ["domain"] * (not several_domains)
-    if len(result.held_out_pairs):
-        print("\nHeld-out log-likelihood a trial, model minus baseline:", end="")
-        corpus_cli.print_table(result.held_out_pairs.drop(columns=hidden))
+            print(
+                f"{fit.model}: leave-one-out is unreliable for {fit.unreliable_left_out} trial(s)"
+            )
     shown = result.parameters
     if len(shown) > ROWS_PRINTED:
         is_general = ~shown["parameter"].str.contains("[", regex=False) & (
@@ -129,7 +131,7 @@ def _print(result: FitResult) -> None:
         )
         shown = shown[is_general].head(ROWS_PRINTED)
     if len(shown):
-        corpus_cli.print_table(shown.drop(columns=hidden))
+        corpus_cli.print_table(shown.loc[:, (shown.notna() & (shown != "")).any()])
     if len(shown) < len(result.parameters):
         print(f"parameters.csv has {len(result.parameters) - len(shown):,} more.")
 

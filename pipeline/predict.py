@@ -19,7 +19,7 @@ def main(arguments: Sequence[str]) -> None:
         counts["left out, the model has no response"] = len(job.corpus) - predicted
         settings = {"model": model.name, "set": options.set}
         job.runs["predict"] = corpus_cli.Run(settings, counts, {}, {FILE: table})
-        corpus_cli.print_counts(counts)
+        corpus_cli.print_findings([], counts)
 
 
 if __name__ == "__main__":

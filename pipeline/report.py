@@ -1,11 +1,8 @@
 """Make one self-contained HTML page, report.html, from a results folder."""
 
-import json
 from collections.abc import Sequence
 
 from pipeline import cli, corpus_cli
-from pipeline.experiments.explorer import EXPLORER_FILE, explore
-from pipeline.experiments.two_word import Settings
 from pipeline.reporting.folder import open_results
 from pipeline.reporting.saving import REPORT, update_files
 
@@ -17,16 +14,11 @@ def main(arguments: Sequence[str]) -> None:
     from pipeline.reporting.page import render_page
 
     with results.reading():
-        views, all_trials = [], 0
-        if results.has(EXPLORER_FILE):
-            saved = json.loads((results.folder / EXPLORER_FILE).read_bytes())
-            views = list(explore(saved, Settings(**results.runs["evaluate"]["settings"])))
-            all_trials = saved["all_trials"]
-        page = render_page(results, views, all_trials)
+        page = render_page(results)
     kept = update_files(results, {REPORT: {"report.html": page}})
     print(f"Wrote {results.folder / 'report.html'}")
     corpus_cli.print_kept(kept)
-    if results.corpus["tuna"] and views:
+    if results.corpus["tuna"]:
         print("It holds TUNA trials, which state no right to redistribute.")
 
 

@@ -33,7 +33,7 @@ def main(arguments: Sequence[str]) -> None:
         job.runs["simulate"] = corpus_cli.Run(
             {"model": model.name, **settings}, counts, {}, {FILE: table}
         )
-        corpus_cli.print_counts(counts)
+        corpus_cli.print_findings([], counts)
 
 
 if __name__ == "__main__":

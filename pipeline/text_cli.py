@@ -14,6 +14,7 @@ from pipeline.experiments.annotating import score_annotator
 from pipeline.experiments.explorer import saved_trials, trials_file
 from pipeline.experiments.listening import score_listeners
 from pipeline.experiments.saying import score_speakers
+from pipeline.reporting import findings
 from pipeline.reporting.tables import with_intervals
 from pipeline.speakers.registry import make_users_object
 from pipeline.words.hugging_face import HuggingFaceModel
@@ -22,6 +23,7 @@ from pipeline.words.talking import LISTENERS
 from pipeline.words.tokens import UNITS
 
 HUGGING_FACE = "hf:"
+FINDINGS = {"listen": findings.listening, "say": findings.saying, "annotation": findings.annotation}
 SETTINGS = ("folds", "seed", "unit", "models", "predictions", "alpha", "circular", "language_model")
 
 
@@ -91,9 +93,8 @@ def _run(
             files[trials_file(name)] = json.dumps(saved_trials(job.test or job.corpus))
         saved = {table: getattr(result, table) for table in tables}
         job.runs[name] = corpus_cli.Run(settings, result.counts, saved, files)
+        corpus_cli.print_findings(FINDINGS[name](saved), result.counts)
         corpus_cli.print_table(shown)
-        print()
-        corpus_cli.print_counts(result.counts)
 
 
 def listen(options: argparse.Namespace) -> None:

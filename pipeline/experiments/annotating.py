@@ -41,7 +41,7 @@ def fill_descriptions(corpus: Corpus, unit: str = "words") -> pd.DataFrame:
     descriptions[wanted] = found["description"].to_numpy()
     table = trial_table(corpus.with_columns(description=descriptions))
     others = corpus.full_frame()[[name for name in corpus.set_aside if name not in table]]
-    table, targets = table.join(others.astype(object)), corpus.column("first")[wanted]
+    table, targets = table.join(others.astype(object).fillna("")), corpus.column("first")[wanted]
     rows = np.repeat(wanted, corpus.column("objects"))
     for name, values in (
         (LABELLED_BY, MODEL),

@@ -1,12 +1,15 @@
-"""What the report's trial explorer shows: each target's utterances, word by word."""
+"""The trials that a run saves for the report, and each target's utterances, word by word."""
 
-from collections.abc import Iterator
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from pipeline.experiments.two_word import Settings, TwoWordResult
+from pipeline.experiments.two_word import Settings
 from pipeline.rsa import agents, model
 from pipeline.rsa.arithmetic import LOG, PLAIN, Array, Runs
 from pipeline.rsa.tree import STOP, Tree
@@ -31,22 +34,25 @@ def saved_trials(corpus: Corpus) -> dict[str, Any]:
     singular = corpus.singular().by_name()
     places = np.linspace(0, len(singular) - 1, min(len(singular), MOST_TRIALS)).round().astype(int)
     return {
-        "all_trials": len(singular),
         "placeholders": sorted(corpus.placeholders),
         "trials": list(records(singular.select(places))),
     }
 
 
-def explorer_input(result: TwoWordResult) -> dict[str, Any]:
-    return saved_trials(result.trials) | {"inventories": result.inventories}
-
-
-def explore(saved: dict[str, Any], settings: Settings) -> Iterator[dict[str, Any]]:
-    """Each saved trial with both speakers' probabilities and the listener's beliefs."""
+def restored_trials(saved: dict[str, Any]) -> Corpus:
     placeholders = frozenset(saved.get("placeholders", TUNA_PLACEHOLDERS))  # 0.1.0 stored none
-    corpus = replace(from_records(saved["trials"]), placeholders=placeholders)
-    for domain, _, trials in corpus.domains():
-        inventory, listed = Inventory(map(tuple, saved["inventories"][domain])), list(trials)
+    return replace(from_records(saved["trials"]), placeholders=placeholders)
+
+
+def explore(
+    corpus: Corpus, inventories: Mapping[str, list[list[str]]], settings: Settings
+) -> Iterator[dict[str, Any]]:
+    """The trials of the two-word experiment, with both speakers' probabilities and the beliefs."""
+    short = corpus.select(corpus.lengths() <= (settings.max_words or np.inf))
+    for domain, _, trials in short.domains():
+        if domain not in inventories:
+            continue
+        inventory, listed = Inventory(map(tuple, inventories[domain])), list(trials)
         spelled, unseen = inventory.spelled(), set(range(len(listed)))
         for games in inventory.games(trials):
             gp, log_ip = (
@@ -96,8 +102,12 @@ def _view(
     shown = sorted({*likeliest.tolist(), *optima})
 
     said = distinct(trial.description)
-    said = said if said in utterances else tuple(sorted(said))  # under alphabetical order
-    heard = list(dict.fromkeys([said] * (said in utterances) + [utterances[i] for i in optima]))
+    if said not in utterances and tuple(sorted(said)) in utterances:  # under alphabetical order
+        said = tuple(sorted(said))
+    heard = defaultdict(list, {said: ["The person's description"]} if said else {})
+    for name, best in (("GP's best", best_gp), ("IP's best", best_ip)):
+        for index in np.flatnonzero(best).tolist():
+            heard[utterances[index]].append(name)
     prefixes = {utterances[i][:n] for i in shown for n in range(1, len(utterances[i]) + 1)}
     return {
         "trial": trial,
@@ -109,8 +119,12 @@ def _view(
         # The speaker's steps multiply to the total probability of a prefix's extensions.
         "reach": {prefix: _short(ip[extensions[prefix]].sum()) for prefix in sorted(prefixes)},
         "beliefs": [
-            (words, _beliefs([extensions[words[: n + 1]] for n in range(len(words))], log_ip))
-            for words in heard[:MOST_HEARD]
+            (
+                words,
+                " and ".join(whose),
+                [_beliefs(extensions.get(words[:n], []), log_ip) for n in range(1, len(words) + 1)],
+            )
+            for words, whose in islice(heard.items(), MOST_HEARD)
         ],
     }
 
@@ -119,6 +133,9 @@ def _short(probability: float) -> float:
     return float(f"{probability:.{DIGITS}g}")
 
 
-def _beliefs(continuations: list[list[int]], log_ip: Array) -> list[list[float]]:
-    evidence = np.concatenate([LOG.total(log_ip[rows], 0) for rows in continuations])
-    return np.exp(agents.log_listener(evidence)).round(DIGITS).tolist()
+def _beliefs(continuations: list[int], log_ip: Array) -> list[float | None]:
+    """After a prefix, from the utterances that continue it; None where an object is out."""
+    if not continuations:
+        return [None] * log_ip.shape[1]
+    [belief] = agents.log_listener(LOG.total(log_ip[continuations], 0))
+    return [round(math.exp(value), DIGITS) if value > -math.inf else None for value in belief]

@@ -11,12 +11,22 @@ from matplotlib.figure import Figure
 
 from pipeline.drawing.style import MARKERS, PALETTE, new_figure
 from pipeline.models.problem import FALSE_RESPONSE
-from pipeline.reporting.panels import shared_legend
+from pipeline.reporting.panels import shared_legend, width_for
+from pipeline.trials.trial import Trial
 
-MOST_GROUPS, MOST_RESPONSES, MOST_TRACES, ACROSS = 16, 8, 16, 4
+MOST_GROUPS, MOST_RESPONSES, MOST_TRACES = 16, 8, 16
 
 
-def rates_figure(rates: pd.DataFrame, title: str) -> Figure:
+def attribute_rates_figure(predicted: pd.DataFrame, title: str) -> Figure:
+    """The built-in speakers' rates, which have no intervals."""
+    rates = predicted.rename(columns={"measure": "group", "attributes": "response"})
+    ends = {
+        f"{side}_{end}": np.nan for side in ("observed", "predicted") for end in ("low", "high")
+    }
+    return rates_figure(rates.assign(**ends), title, across=3)
+
+
+def rates_figure(rates: pd.DataFrame, title: str, across: int = 4) -> Figure:
     groups = list(rates.groupby(["domain", "group"], sort=False))
     if len(groups) > MOST_GROUPS:
         title += f"\nThe first {MOST_GROUPS} of {len(groups)} groups; rates.csv has all"
@@ -24,15 +34,18 @@ def rates_figure(rates: pd.DataFrame, title: str) -> Figure:
     responses = max(part["response"].nunique() for _, part in groups)
     if responses > MOST_RESPONSES:
         title += f"\nEach group's {MOST_RESPONSES} commonest responses"
-    columns, lines = min(len(groups), ACROSS), min(responses, MOST_RESPONSES)
+    columns, lines = min(len(groups), across), min(responses, MOST_RESPONSES)
     rows = ceil(len(groups) / columns)
     height = rows * (0.8 + lines * (0.14 + 0.07 * len(models))) + 0.9
-    with new_figure(max(6.5, 3.0 * columns), height) as figure:
+    with new_figure(
+        max(width_for(title), 3.4 * columns, 4.2), height + 0.2 * len(models) * (columns == 1)
+    ) as figure:
         figure.suptitle(title)
         for index, ((domain, group), part) in enumerate(groups):
             axes = figure.add_subplot(rows, columns, index + 1)
-            name = f"{domain}: {group}" if rates["domain"].nunique() > 1 else group
-            axes.set_title(f"{name[:40]} (n = {part['responses'].max():,.0f})")
+            name = group if domain == Trial.domain else f"{domain}: {group}"
+            size = f" (n = {part['responses'].max():,.0f})" if "responses" in part else ""
+            axes.set_title(name[:40] + size)
             _group_rates(axes, part, list(models))
         shared_legend(figure)
     return figure
@@ -61,7 +74,7 @@ def posterior_figure(traces: pd.DataFrame, title: str) -> Figure:
     if len(parts) > MOST_TRACES:
         title += f"\nThe first {MOST_TRACES} parameters; the draws' files have all"
     parts, several = parts[:MOST_TRACES], len(traces.groupby(["domain", "model"])) > 1
-    with new_figure(7, 0.9 + 1.05 * len(parts)) as figure:
+    with new_figure(max(width_for(title), 4.6), 0.9 + 1.05 * len(parts)) as figure:
         figure.suptitle(title)
         grid = figure.subplots(len(parts), 2, squeeze=False, width_ratios=[2, 3])
         for (density, trace), ((domain, model, parameter), part) in zip(grid, parts):

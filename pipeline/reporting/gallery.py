@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 
 from pipeline.drawing.style import render
 from pipeline.reporting import fit_figures, model_figures, text_figures, two_word_figures
+from pipeline.reporting.findings import has_two_word_question
+from pipeline.reporting.glossary import with_full_names
 
 
 class Plate(NamedTuple):
@@ -15,8 +17,10 @@ class Plate(NamedTuple):
     table: str
     draw: Callable[[pd.DataFrame, str], Figure]
     title: str
+    panels: tuple[str, ...] = ("domain",)  # the columns whose values each get one
 
 
+MOST_APART = 16
 KINDS = ("png", "svg")
 PLATES = (
     Plate(
@@ -58,16 +62,24 @@ PLATES = (
     Plate(
         "predicted_against_observed",
         "predicted",
-        model_figures.fit_figure,
-        "Fitted speakers: how often each attribute, and each set of them, is said",
+        fit_figures.attribute_rates_figure,
+        "How often people and fitted speakers say each attribute, and each sequence",
+        ("domain", "measure"),
     ),
     Plate(
         "rates",
         "rates",
         fit_figures.rates_figure,
         "Observed and predicted responses, with 95% intervals",
+        ("domain", "group"),
     ),
-    Plate("posterior", "traces", fit_figures.posterior_figure, "The posterior, chain by chain"),
+    Plate(
+        "posterior",
+        "traces",
+        fit_figures.posterior_figure,
+        "The posterior, chain by chain",
+        ("domain", "model"),
+    ),
     Plate(
         "listeners",
         "listeners",
@@ -102,10 +114,24 @@ def draw(tables: Mapping[str, pd.DataFrame], synthetic: bool) -> Iterator[tuple[
             yield plate, plate.draw(tables[plate.table], plate.title + label)
 
 
+def draw_apart(
+    tables: Mapping[str, pd.DataFrame], synthetic: bool
+) -> Iterator[tuple[Plate, list[Figure]]]:
+    """A small figure for each panel, which a page can lay out for any screen."""
+    for plate in (plate for plate in PLATES if plate.table in tables):
+        if plate.table != "summary" or has_two_word_question(tables):
+            parts = [part for _, part in tables[plate.table].groupby([*plate.panels], sort=False)]
+            title = f"{plate.title}; the first {MOST_APART} of {len(parts)} panels"
+            figures = [
+                plate.draw(part, "synthetic data" * synthetic) for part in parts[:MOST_APART]
+            ]
+            yield plate._replace(title=title) if len(parts) > MOST_APART else plate, figures
+
+
 def figure_files(tables: Mapping[str, pd.DataFrame], synthetic: bool) -> dict[str, bytes]:
     return {
         f"{plate.name}.{kind}": render(figure, kind)
-        for plate, figure in draw(tables, synthetic)
+        for plate, figure in draw(with_full_names(tables), synthetic)
         for kind in KINDS
     }
 

@@ -1,9 +1,9 @@
-"""The figures of the leaderboard and of fitted speakers."""
+"""The figures of the leaderboard."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pipeline.drawing.style import COLOURS, MARKERS, PALETTE
+from pipeline.drawing.style import PALETTE
 from pipeline.reporting.panels import (
     by_domain,
     draw_intervals,
@@ -26,9 +26,17 @@ def leaderboard_figure(leaderboard: pd.DataFrame, title: str) -> Figure:
             if adaptive.any():
                 draw_intervals(axes, ranked[adaptive], "dice", PALETTE[4], "D", ADAPTIVE_LABEL)
                 axes.axhline((~adaptive).sum() - 0.5, color="0.5", linewidth=0.8, linestyle="--")
+            own = leaderboard[leaderboard["domain"] == part["domain"].iloc[0]]
+            for people in own.loc[own["model"] == HUMANS, "dice"].dropna():
+                axes.axvline(
+                    people,
+                    color="0.3",
+                    linewidth=0.8,
+                    linestyle=":",
+                    label="people, with each other",
+                )
             name_rows(axes, ranked, "Dice")
-        if models["adaptive"].any():
-            shared_legend(figure)
+        shared_legend(figure)
     return figure
 
 
@@ -49,27 +57,5 @@ def over_specification_figure(leaderboard: pd.DataFrame, title: str) -> Figure:
                 for human in rows.loc[rows["model"] == HUMANS, score]:
                     axes.axvline(human, color=colour, linewidth=0.8, linestyle=":")
             name_rows(axes, rows, "share of descriptions")
-        shared_legend(figure)
-    return figure
-
-
-def fit_figure(predicted: pd.DataFrame, title: str) -> Figure:
-    with by_domain(predicted, title, height=3.6) as (figure, panels):
-        for axes, part in panels:
-            axes.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=0)
-            for model, cells in part.groupby("model"):
-                family, _, boolean = str(model).partition("-")
-                colour = COLOURS[family]
-                axes.scatter(
-                    cells["predicted"],
-                    cells["observed"],
-                    s=18,
-                    marker=MARKERS[family == "IP"],
-                    edgecolors=colour,
-                    facecolors="none" if boolean else colour,
-                    alpha=0.7,
-                    label=model,
-                )
-            axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="predicted", ylabel="observed")
         shared_legend(figure)
     return figure

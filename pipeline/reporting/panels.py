@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pipeline.drawing.style import new_figure
+from pipeline.trials.trial import Trial
 
 MOST_PANELS = 12
 
@@ -25,14 +26,19 @@ def by_domain(
         groups = groups[:MOST_PANELS]
     columns = max(1, min(len(groups), across))
     rows = max(1, ceil(len(groups) / columns))
-    with new_figure(max(6.0, width * columns), height * rows + 0.5) as figure:
+    with new_figure(max(width_for(title), width * columns), height * rows + 0.5) as figure:
         figure.suptitle(title)
         panels = []
         for index, (domain, part) in enumerate(groups):
             axes = figure.add_subplot(rows, columns, index + 1)
-            axes.set_title(str(domain), y=1)
+            axes.set_title(str(domain) * (domain != Trial.domain), y=1)
             panels.append((axes, part))
         yield figure, panels
+
+
+def width_for(title: str) -> float:
+    """Inches."""
+    return min(0.09 * max(map(len, title.split("\n"))), 8.5)
 
 
 def shared_legend(figure: Figure) -> None:
@@ -41,7 +47,8 @@ def shared_legend(figure: Figure) -> None:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles))
     if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)
+        across = max(1, int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, entries)))))
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=across)
 
 
 def height_for(table: pd.DataFrame, per_row: float = 0.22) -> float:

@@ -13,7 +13,7 @@ from pipeline.text import escape_cell, unescape_cell
 TEXT_COLUMNS = (
     *("domain", "condition", "trial", "model", "baseline", "source", "utterance", "description"),
     *("attribute", "attributes", "parameter", "note", "fold", "feature"),
-    *("group", "response", "verdict", "text", "word", "annotated"),
+    *("group", "response", "verdict", "text", "word", "annotated", "least_confidence"),
 )
 _LATEX = {
     "†": r"\dag{}",

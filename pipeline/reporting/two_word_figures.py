@@ -16,12 +16,13 @@ def optima_figure(summary: pd.DataFrame, title: str) -> Figure:
             colours = [COLOURS[model] for model in part["model"]]
             bars = axes.bar(part["model"], part["two_word_optima"], 0.6, color=colours)
             labels = [
-                f"{row.two_word_optima:,} of {row.optima:,} optima\nshare {row.two_word_share:.2f}"
+                f"{row.two_word_optima:,} of {row.optima:,} optima;\n"
+                f"{row.two_word_share:.0%} of trials"
                 for row in part.itertuples()
             ]
             axes.bar_label(bars, labels, padding=3, fontsize=8)
             axes.set_ylim(0, max(1, summary["two_word_optima"].max()) * 1.25)
-            axes.set_xlabel(f"{part['trials'].iloc[0]:,} trials")
+            axes.set_xlabel(f"{part['trials'].iloc[0]:,} trials, each split among its tied optima")
             axes.set_ylabel("two-word optima")
     return figure
 

@@ -15,6 +15,7 @@ Weights = dict[str, Array]
 Shapes = dict[str, tuple[int, ...]]
 
 UNITS, EMBEDDING, HIDDEN, STYLE = 64, 48, 96, 16
+STYLE_GAIN = 6.0  # a person is met in few steps, so what is learned there must count for more
 
 
 def meaning_shapes(pieces: int, features: int) -> Shapes:
@@ -65,7 +66,7 @@ def next_token_scores(
     `styles` [..., 2] are the condition's and the person's rows, or 0 for one that is not known.
     `named` marks the tokens that name the object's values.
     """
-    style = (weights["style"][styles] * (styles > 0)[..., None]).sum(-2)
+    style = STYLE_GAIN * (weights["style"][styles] * (styles > 0)[..., None]).sum(-2)
     hidden = features @ weights["feature_to_hidden"] + state @ weights["state_to_hidden"]
     hidden = xp.maximum(hidden + style @ weights["style_to_hidden"] + weights["hidden_bias"], 0)
     scores = hidden.reshape(-1, HIDDEN) @ weights["hidden_to_token"] + weights["token_bias"]

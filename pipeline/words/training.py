@@ -23,7 +23,7 @@ STYLE_DROPOUTS = 0.15, 0.5  # so that it can speak in a new condition, and as a 
 MOST_RIVALS = 7  # of a larger scene's distractors, each step meets a sample
 UNFINISHED = 0.3  # the weight of a text's prefixes beside that of the whole
 OTHER_TARGETS = 0.3  # the weight of telling a target from other trials' targets
-FIRST_NAMING = 3.0
+FIRST_NAMING, FIRST_SPREADS = 3.0, {"state_to_feature": 0.03, "style": 0.01}
 
 
 class Lessons(NamedTuple):
@@ -188,7 +188,7 @@ def _start(name: str, used: tuple[int, ...], shape: tuple[int, ...], rng: Any) -
         return np.where(np.arange(shape[0]) < used[0], 0, -1e4).astype(np.float32)
     if len(shape) == 1:
         return np.full(shape, FIRST_NAMING * (name == "naming"), np.float32)
-    return _padded(rng.normal(0, 0.03 if name == "state_to_feature" else 0.1, used), shape)
+    return _padded(rng.normal(0, FIRST_SPREADS.get(name, 0.1), used), shape)
 
 
 def _padded(array: Array, shape: tuple[int, ...]) -> Array:
