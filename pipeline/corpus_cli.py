@@ -233,9 +233,9 @@ def print_findings(sentences: Iterable[str], counts: Mapping[str, int]) -> None:
     """The answer, and which trials it is about."""
     lines = [
         textwrap.fill(sentence, 100, subsequent_indent="  ", break_on_hyphens=False)
-        for sentence in (*sentences, covered(counts))
+        for sentence in sentences
     ]
-    print("", *lines, sep="\n")
+    print("", *lines, covered(counts), sep="\n")
 
 
 def print_table(table: pd.DataFrame) -> None:

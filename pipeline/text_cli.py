@@ -19,7 +19,7 @@ from pipeline.reporting.tables import with_intervals
 from pipeline.speakers.registry import make_users_object
 from pipeline.words.hugging_face import HuggingFaceModel
 from pipeline.words.learned import TextModel
-from pipeline.words.talking import LISTENERS
+from pipeline.words.talking import LISTENERS, LISTENING_ALPHA, SPEAKING_ALPHA
 from pipeline.words.tokens import UNITS
 
 HUGGING_FACE = "hf:"
@@ -34,7 +34,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--alpha",
         type=float,
         metavar="X",
-        help="rationality (default: 1, but 4 for the global speaker)",
+        help=f"rationality (default: {LISTENING_ALPHA:g} to listen, {SPEAKING_ALPHA:g} to say)",
     )
     add(
         "--circular",
@@ -99,7 +99,7 @@ def _run(
 
 def listen(options: argparse.Namespace) -> None:
     def score(job: corpus_cli.Job) -> Any:
-        options.alpha = 1.0 if options.alpha is None else options.alpha
+        options.alpha = LISTENING_ALPHA if options.alpha is None else options.alpha
         how = {"predictions": options.predictions, "alpha": options.alpha, **_shared(options, job)}
         result = score_listeners(job.corpus, _model(options), options.models or LISTENERS, **how)
         shown = with_intervals(result.listeners, ["domain", "model", "accuracy", "perplexity"], 1)
@@ -116,6 +116,7 @@ def listen(options: argparse.Namespace) -> None:
 
 def say(options: argparse.Namespace) -> None:
     def score(job: corpus_cli.Job) -> Any:
+        options.alpha = SPEAKING_ALPHA if options.alpha is None else options.alpha
         how = {name: getattr(options, name) for name in ("predictions", "alpha", "decoding")}
         result = score_speakers(
             job.corpus, _model(options), options.models, **how, **_shared(options, job)

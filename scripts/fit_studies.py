@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline import open_results, read_corpus
+from pipeline import load_model, open_results, read_corpus, save_model
 from pipeline.reporting.tables import markdown
 from pipeline.resampling import mean_with_interval, speaker_numbers
 
@@ -34,7 +34,7 @@ def timed_posterior(models: str, trials: Path, out: Path) -> dict[str, object]:
     subprocess.check_output([sys.executable, "-m", "pipeline.fit", *map(str, arguments)])
     seconds, results = time.perf_counter() - start, open_results(out)
     return {
-        "model": models,
+        "model": Path(models).name,
         "seconds": round(seconds),
         "fewest effective samples": round(results.table("parameters")["ess"].min()),
         "verdict": " / ".join(results.table("fits")["verdict"]),
@@ -64,8 +64,17 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds each study's folder, with its trials.csv")
     data = parser.parse_args().data
     with tempfile.TemporaryDirectory() as scratch:
-        rows = []
-        for number, (models, folder) in enumerate(FOLDERS.items()):
+        rows, pooled = [], Path(scratch, "random-effect.model.json")
+        model = load_model(INCREMENTAL)
+        cost = {
+            "prior": model.keys["parameters"]["color_cost"],
+            "by": "speaker",
+            "spread": "halfnormal(1)",
+        }
+        save_model(model.replace(color_cost=cost, name="random-effect"), pooled)
+        for number, (models, folder) in enumerate(
+            ({str(pooled): FOLDERS[INCREMENTAL]} | FOLDERS).items()
+        ):
             trials, out = data / folder / "trials.csv", Path(scratch, str(number))
             rows.append(timed_posterior(models, trials, out))
         print(markdown(pd.DataFrame(rows)), markdown(by_language(trials, out)), sep="\n\n")

@@ -37,7 +37,7 @@ MORE = {
         "benchmark --folds scene --task listen",
     ],
     "by-trial": ["benchmark --folds trial --task say --models global,global-adaptive"],
-    "alpha-1": ["benchmark --task say --alpha 1 --models global,incremental"],
+    "alpha-6": ["benchmark --task say --alpha 6 --models global"],
     "van-deemter": ["benchmark --subset van-deemter --models incremental-algorithm,full-brevity"],
     "monroe-potts": [THEIR_FOLDS + ",learned-adaptive"],
     "monroe-potts-probable": [THEIR_FOLDS + " --decoding probable"],

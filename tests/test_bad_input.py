@@ -118,6 +118,10 @@ def test_every_command_runs_on_a_wide_ragged_table(command):
     wide_table(21).to_csv("wide.csv", index=False)
     shared = ["--corpus", "wide.csv", "--out", "out", "--no-figures", "--jobs", 1]
     assert "1 predicted only" in command("evaluate", *shared, "--max-words", "any")
+    Path("folds.csv").write_text(
+        "trial,fold\n" + "".join(f"synthetic-{n},{n % 2}\n" for n in range(21))
+    )
+    shared += ["--folds", "folds.csv"]
     command("benchmark", *shared, "--noun", "名词", "--models", "basic,IP-fitted,learned")
     command("fit", *shared, "--model", "GP", "--resamples", 0)
     board = pd.read_csv("out/leaderboard.csv").set_index("model")

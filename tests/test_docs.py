@@ -1,9 +1,13 @@
 import re
 import shlex
+from itertools import chain
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from conftest import ROOT
+
+from pipeline.experiments.printed import TWO_WORD_OPTIMA
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w+)\n(.*?)```", re.DOTALL)
@@ -38,3 +42,33 @@ def test_the_tutorial_runs_and_draws_its_pictures():
     nbclient.NotebookClient(notebook, timeout=120).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
+
+
+def test_the_readmes_findings_are_those_in_results():
+    def value(file, column, **where):
+        table = pd.read_csv(ROOT / "results" / file)
+        rows = table.loc[(table[list(where)] == pd.Series(where)).all(axis=1), column]
+        return rows.tolist()
+
+    def lead(model):
+        pair = {"model": f"GP-{model}", "baseline": f"IP-{model}", "score": "dice"}
+        return [-own for own in value("more/fitted/comparisons.csv", "difference", **pair)]
+
+    optima = (value("summary.csv", "two_word_optima", model=name) for name in ("IP", "GP"))
+    printed = [[TWO_WORD_OPTIMA[d, name] for name in ("IP", "GP")] for d in ("furniture", "people")]
+    counts = [*value("summary.csv", "trials", model="GP"), *chain(*zip(*optima), *printed)]
+    studies = (ROOT / "results/measured/studies.md").read_text(encoding="utf-8")
+    exact = "more/monroe-potts-probable/leaderboard.csv", "accuracy"
+    shares = [
+        *lead("graded"),
+        *lead("attested-fitted"),
+        *(value("more/b5-ref/leaderboard.csv", "dice", model=name)[0] for name in ("IP", "GP")),
+        *map(float, re.findall(r"(?im)^\| (?:English|Spanish) .*\| -(\S+) \[.*\] \|$", studies)),
+        *value(*exact, model="learned"),
+        *value(*exact, model="S1 basic+gen"),
+    ]
+    listeners = "global", "monroe_2017_dev best", "humans"
+    accuracies = [value("more/colors/listeners.csv", "accuracy", model=n)[0] for n in listeners]
+    expected = [*map(str, counts), *map("{:.2f}".format, shares), *map("{:.1%}".format, accuracies)]
+    findings = PAGES[0].read_text(encoding="utf-8").split("## Findings")[1].split("##")[0]
+    assert re.findall(r"-?\b\d+(?:\.\d+%?)?", findings.replace("−", "-")) == expected

@@ -127,8 +127,8 @@ def test_a_fit_that_does_not_converge_says_so(sample, monkeypatch):
 
 def test_learned_speakers_reach_their_targets(tuna, shared):
     folds = shared / "monroe_potts_2015" / "folds.csv"
-    dice = run_leaderboard(tuna, "learned,learned-adaptive", folds, jobs=1).leaderboard["dice"]
-    assert (dice.dropna() >= [0.745, 0.845, 0.665, 0.77]).all()
+    dice = run_leaderboard(tuna, "learned,learned-adaptive", folds, jobs=1).leaderboard
+    assert (dice.query("model != 'humans'")["dice"] >= [0.745, 0.845, 0.67, 0.77]).all()
 
 
 @pytest.mark.parametrize("incremental", [False, True])

@@ -1,6 +1,6 @@
 import random
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pytest
 
 from pipeline import (
     Corpus,
+    LearnedSpeaker,
     PipelineError,
     RationalSpeaker,
     Trial,
@@ -18,7 +19,7 @@ from pipeline import (
 from pipeline.reporting.tables import latex, markdown
 from pipeline.resampling import mean_with_interval
 from pipeline.scoring.folds import assign_folds
-from pipeline.scoring.scores import Judge
+from pipeline.scoring.scores import Judge, agreement
 from pipeline.speakers import classic
 from pipeline.trials.distinguishing import shortest_descriptions
 
@@ -36,12 +37,12 @@ CUPS = Trial(
 @pytest.mark.parametrize(
     ("said", "expected"),
     [
-        (["colour:red size:big type:cup"], [1, 1, 1, 1, 0, 3, 1, 1]),
-        (["size:big type:cup"], [0.8, 4 / 9, 0, 1, 0, 2, 1, 0]),
-        (["size:big"], [0.5, 2 / 9, 0, 1, 1, 1, 0, 0]),
-        (["size:big colour:blue"], [0.4, 1 / 12, 0, 0, 0, 2, 0, 0]),
-        (["size:big", "colour:red"], [0.5, 2 / 9, 0, 0.5, 0.5, 1, 0, 0]),
-        ([], [0] * 8),
+        (["colour:red size:big type:cup"], [1, 1, 1, 1, 0, 3, 1, 1, 0]),
+        (["size:big type:cup"], [0.8, 4 / 9, 0, 1, 0, 2, 1, 0, 1]),
+        (["size:big"], [0.5, 2 / 9, 0, 1, 1, 1, 0, 0, 1]),
+        (["size:big colour:blue"], [0.4, 1 / 12, 0, 0, 0, 2, 0, 0, 0]),
+        (["size:big", "colour:red"], [0.5, 2 / 9, 0, 0.5, 0.5, 1, 0, 0, 0.5]),
+        ([], [0] * 9),
     ],
 )
 def test_scores_worked_on_paper(said, expected):
@@ -179,9 +180,12 @@ def test_adaptive_models_are_marked_and_not_compared_as_equals(sample):
     result = run_leaderboard(sample, models)
     assert result.leaderboard["adaptive"].tolist() == [False, False, True, False] * 2
     dice = result.comparisons.query("score == 'dice' and domain == 'people'")
-    assert dice[["model", "baseline"]].to_numpy().tolist() == [["plain", "floor"]]
+    assert dice[["model", "baseline"]].to_numpy().tolist() == [
+        ["plain", "floor"],
+        *([name, "humans"] for name in models),
+    ]
     people = result.leaderboard.query("domain == 'people'")["dice"].tolist()
-    assert dice["difference"].item() == pytest.approx(people[0] - people[1])
+    assert dice["difference"].iloc[0] == pytest.approx(people[0] - people[1])
     assert len(result.by_condition) == 2 * len(result.leaderboard)
 
 
@@ -221,3 +225,131 @@ def test_fewer_than_five_speakers_give_no_interval():
     values = np.arange(20.0)[:, None]
     assert np.isnan(mean_with_interval(values, np.arange(20) % 4, 0)[1:]).all()
     assert not np.isnan(mean_with_interval(values, np.arange(20) % 5, 0)).any()
+
+
+def test_a_placeholder_does_not_make_a_description_false():
+    trial = replace(CUPS, placeholders=frozenset({"other"}))
+    unique = [Judge(own, "type").score([("size:big", "type:other")])[3] for own in (trial, CUPS)]
+    assert unique == [1, 0]
+
+
+def random_trials(seed, count):
+    rng = random.Random(seed)
+    for number in range(count):
+        target, *others = (
+            {a: rng.choice("xyz") for a in ("a", "b", "c", "type")} for _ in range(5)
+        )
+        said = [f"{a}:{target[a]}" for a, p in zip(target, (0.3, 0.6, 0.5, 1)) if rng.random() < p]
+        yield Trial(str(number), (target,), tuple(others), tuple(said))
+
+
+def test_full_brevity_is_never_longer_than_greedy(sample):
+    dog = Trial(
+        "t",
+        ({"type": "dog", "colour": "black"},),
+        ({"type": "cat", "colour": "white"},),
+        ("type:dog",),
+    )
+    for trials in (Corpus.from_trials([dog]), Corpus.from_trials(random_trials(0, 300)), sample):
+        brief, greedy = (
+            kind().fit(trials).describe(trials) for kind in (classic.FullBrevity, classic.Greedy)
+        )
+        assert all(
+            len(words) <= len(other) for ties, [other] in zip(brief, greedy) for words in ties
+        )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_incremental_algorithm_finds_the_best_of_all_orders(seed):
+    trials = Corpus.from_trials(random_trials(seed, 60))
+
+    def dice(order):
+        said = classic.IncrementalAlgorithm(preference=order).fit(trials).describe(trials)
+        return np.mean([agreement(words, t.description)[0] for [words], t in zip(said, trials)])
+
+    assert dice(()) == pytest.approx(max(map(dice, permutations(trials.attributes))))
+
+
+def test_each_domain_may_have_its_own_preference(command):
+    orders = (
+        "--preference",
+        "Furniture=x-dimension,y-dimension",
+        "--preference",
+        "people=y-dimension",
+    )
+    command("benchmark", "--models", "incremental-algorithm", *orders, "--out", "o", "--no-figures")
+    first = (
+        pd.read_csv("o/predictions.csv")
+        .groupby("domain")["description"]
+        .agg(lambda said: {*said.str[0]})
+    )
+    assert first.tolist() == [{"x"}, {"y"}]
+    assert "unknown domain 'chairs'" in command("benchmark", "--preference", "chairs=size", code=2)
+
+
+def test_folds_are_balanced_by_trials():
+    sizes = [40, *[10] * 16]
+    trials = Corpus.from_trials(
+        replace(CUPS, id=f"{who}-{n}", speaker=str(who))
+        for who, size in enumerate(sizes)
+        for n in range(size)
+    )
+    loads = [np.bincount(assign_folds(trials, "speaker", seed, trials)) for seed in range(10)]
+    assert all(np.ptp(np.sort(own)[:-1]) <= 10 for own in loads)
+    assert any(np.ptp(own) == 0 for own in loads)  # dealing them round never gives that
+
+
+def test_repeats_average_over_the_seeds(sample):
+    def dice(**settings):
+        return run_leaderboard(sample, "incremental-algorithm,IP", **settings).leaderboard["dice"]
+
+    assert not dice(seed=4).equals(dice(seed=5))
+    assert dice(seed=4, repeats=2).tolist() == pytest.approx((dice(seed=4) + dice(seed=5)) / 2)
+
+
+def test_people_are_compared_with_other_people_in_the_same_scene():
+    said = {"ann": "size:big type:cup", "bo": "size:big", "cy": "size:big type:cup"}
+    trials = [
+        replace(CUPS, id=who, speaker=who, scene="1", description=tuple(own.split()))
+        for who, own in said.items()
+    ]
+    alone = replace(CUPS, id="again", speaker="ann", scene="2")
+    board = run_leaderboard(Corpus.from_trials([*trials, alone]), "greedy").leaderboard
+    assert board.iloc[-1][["dice", "accuracy"]].tolist() == pytest.approx([7 / 9, 1 / 3])
+
+
+def test_adaptive_models_are_left_out_where_they_know_nobody(sample):
+    result = run_leaderboard(sample, "greedy,learned-adaptive")
+    assert set(result.leaderboard["model"]) == {"greedy", "humans"}
+    assert "--folds trial" in result.missing["learned-adaptive"]
+
+
+def test_one_scenes_habit_is_no_rule_for_a_new_scene():
+    def trial(scene, number, kind, size, said):
+        target = {"type": kind, "size": size, "colour": "red"}
+        words = tuple(f"{name}:{target[name]}" for name in said)
+        return Trial(f"{scene}-{number}", (target,), (target | {"type": "x"},), words, scene=scene)
+
+    scenes = [
+        ("1", "cup", "big", ["colour", "size", "type"]),
+        *((f"{n}", f"k{n}", "small", ["type"]) for n in range(2, 6)),
+    ]
+    training = Corpus.from_trials(trial(s, n, *rest) for s, *rest in scenes for n in range(20))
+    tested = Corpus.from_trials(
+        [
+            trial("1", 99, "cup", "big", []),
+            trial("9", 0, "cup", "small", []),
+        ]
+    )
+    described = LearnedSpeaker().fit(training).describe(tested)
+    assert ["colour:red" in words for [words] in described] == [True, False]
+
+
+def test_the_baselines_and_the_learned_speaker_on_tuna(tuna):
+    for seed in range(10):
+        board = run_leaderboard(tuna, "incremental-algorithm", seed=seed).leaderboard
+        assert board["dice"][2] >= 0.6
+    assert board["uniqueness"][1::2].tolist() == pytest.approx([0.78, 0.88], abs=0.005)
+    board = run_leaderboard(tuna, "learned,incremental-algorithm", "scene").leaderboard
+    dice = board.pivot(index="domain", columns="model", values="dice")
+    assert (dice["learned"] > dice["incremental-algorithm"]).all()

@@ -229,11 +229,17 @@ def test_a_learned_speaker_is_its_weights_times_its_features(incremental):
         total += ends * (
             weight(f"length {len(said)}")
             + weight("singles out the target") * (left(trial, said) == 1)
+            + weight("singles out the target without its location") * (left(trial, said) == 1)
         )
         for name in added:
             share = (len(trial.entities) - left(trial, [name])) / others
             total += 3 * weight(f"{name} | always") + sum(weight(f"{name} | {cue}") for cue in cues)
             total += share * weight("share of distractors ruled out")
+            before = [
+                a for a in model.preference[: model.preference.index(name)] if a in trial.target
+            ]
+            chosen = left(trial, [*before, name]) < left(trial, before)
+            total += chosen * weight("the Incremental Algorithm chooses it")
             total += (share == 1) * weight("rules out every distractor")
             total += sum(weight(f"{early} with {name}", 0) for early in said[: said.index(name)])
             needless = left(trial, said) == left(trial, [a for a in said if a != name])

@@ -129,6 +129,7 @@ def test_every_trial_says_what_each_model_said_and_why_an_object_is_out(page, re
     page.goto(f"{report[0]}#trial=vague")
     page.wait_for_selector("h3 >> text=vague")
     assert "type:other is an annotator's placeholder" in page.inner_text("#trial")
+    assert "[object" not in page.inner_text("#trial")
     assert "no object is left" in page.inner_text("#trial")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import Memory
 
 from pipeline import (
     PipelineError,
@@ -17,6 +18,7 @@ from pipeline import (
     trial_table,
 )
 from pipeline.scoring.texts import bleu, edit_distances
+from pipeline.words import training
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +66,13 @@ def test_listeners_are_scored_beside_people_and_another_system(command, monkeypa
     assert beliefs["target"].tolist() == [0.5, 0, 0]
 
 
-def test_held_out_labels_change_no_prediction(halves):
+@pytest.fixture
+def remembered_training(monkeypatch, tmp_path):
+    """Train each network once. Any change in what it is taught would train it again."""
+    monkeypatch.setattr(training, "train", Memory(tmp_path, verbose=0).cache(training.train))
+
+
+def test_held_out_labels_change_no_prediction(halves, remembered_training):
     training, test = halves
     shuffled = test.with_columns(description=test.column("description")[::-1])
     one, other = (score_listeners(training, test=own) for own in (test, shuffled))

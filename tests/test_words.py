@@ -237,8 +237,13 @@ def test_a_hue_comes_round_in_a_language_without_spaces():
     assert [game.say(hue, "literal") for hue in game.referents] == names
     around = TextGame({hue: {"hue": hue} for hue in (10, 370)}, model)
     assert around.listener(names[0]).tolist() == pytest.approx([0.5, 0.5], abs=1e-4)
-    with pytest.raises(PipelineError, match="hue held numbers in training, but here it has 'red'"):
+    with pytest.raises(PipelineError, match="hue holds numbers, but here it has 'red'"):
         TextGame({1: {"hue": "red"}}, model).listener("x")
+    with pytest.raises(PipelineError, match="unknown attribute 'heu'; did you mean 'hue'"):
+        TextGame({1: {"hue": 3}, 2: {"heu": 4}}, model)
+    stray = Trial("stray", ({"hue": "n/a"},), (), text="x")
+    with pytest.raises(PipelineError, match="here it has 'n/a'"):
+        TextModel().fit(Corpus.from_trials([*map(trial, range(40)), stray]))
 
 
 @pytest.fixture(scope="module")

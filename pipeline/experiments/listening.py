@@ -21,7 +21,7 @@ from pipeline.words import talking
 from pipeline.words.language import Language
 from pipeline.words.learned import TextModel
 from pipeline.words.plugged import as_language
-from pipeline.words.talking import LISTENERS, Beliefs, picks_target
+from pipeline.words.talking import LISTENERS, LISTENING_ALPHA, Beliefs, picks_target
 
 NO_WORDS = "no words"
 WORDS_FOLLOWED = 12
@@ -47,7 +47,7 @@ def score_listeners(
     folds: SheetSource = "speaker",
     test: Corpus | None = None,
     predictions: SheetSource | None = None,
-    alpha: float = 1.0,
+    alpha: float = LISTENING_ALPHA,
     seed: int = 0,
     jobs: int | None = None,
 ) -> ListeningResult:

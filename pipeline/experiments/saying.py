@@ -25,7 +25,7 @@ from pipeline.words import talking, tokens
 from pipeline.words.annotator import Annotator
 from pipeline.words.learned import Reader, TextModel
 from pipeline.words.plugged import as_language
-from pipeline.words.talking import DECODINGS, SPEAKERS, picks_target
+from pipeline.words.talking import DECODINGS, SPEAKERS, SPEAKING_ALPHA, picks_target
 
 MOST_FREQUENT = "most-frequent"
 ATTRIBUTE_SCORES = {
@@ -54,7 +54,7 @@ def score_speakers(
     folds: SheetSource = "speaker",
     test: Corpus | None = None,
     predictions: SheetSource | None = None,
-    alpha: float | None = None,
+    alpha: float = SPEAKING_ALPHA,
     decoding: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
@@ -69,7 +69,7 @@ def score_speakers(
         folds: "speaker", "scene", "trial", or a table of `trial` and `fold`.
         test: trials to score in place of folds; all of `corpus` is then for training.
         predictions: a table of `model`, `trial` and `text` to score as well.
-        alpha: the rationality of the global and incremental speakers; by default 4 and 1.
+        alpha: the rationality of the global and incremental speakers.
         decoding: "closest" to what people would type, which is a `TextModel`'s default, or the
             most "probable".
         seed: for folds, intervals and the reader, and for the default model.
@@ -77,8 +77,7 @@ def score_speakers(
     """
     language = as_language(TextModel(seed=seed) if model is None else model)
     learns = isinstance(language, TextModel)
-    alpha = alpha if alpha is None else number(alpha, "alpha", 0)
-    how = alpha, choice(decoding or language.decoding, DECODINGS, "decoding")
+    how = number(alpha, "alpha", 0), choice(decoding or language.decoding, DECODINGS, "decoding")
     data = TextTrials.of(corpus, folds, seed, test)
     trials, noun = data.trials, require_noun(corpus)
     if speakers is None:
@@ -135,7 +134,7 @@ def score_speakers(
 def _say_and_read(
     model: TextModel,
     names: list[str],
-    how: tuple[float | None, str],
+    how: tuple[float, str],
     others: list[str],
     training: Corpus,
     tested: Corpus,

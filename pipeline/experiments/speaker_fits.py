@@ -107,15 +107,11 @@ def _fit_domain(
     name: str, trials: Corpus, folds: Array | None, how: Method, by: list[str], jobs: int | None
 ) -> tuple[Estimates, Estimation, dict[str, pd.DataFrame], Array | None]:
     """With each trial's held-out likelihood. The folds share the whole fit's compiled code."""
+    unseen = None if folds is None else _held_out(name, trials, folds, jobs)
     problem = FITTED[name]().problem(trials)
     estimation = estimate(problem, how, jobs)
-    unseen = estimation.trials["left_out"].to_numpy() if "left_out" in estimation.trials else None
-    if folds is not None:
-        unseen = np.full(len(trials), np.nan)
-    if folds is not None and np.ptp(folds):
-        found, missing = cross_validate({name: FITTED[name]}, trials, folds, jobs)
-        refuse([f"{name}: {reason}" for reason in missing.values()])
-        unseen = found[name].log_probability
+    if "left_out" in estimation.trials:
+        unseen = estimation.trials["left_out"].to_numpy()
     model = problem.estimates(estimation.parameters["estimate"].to_numpy())
     columns = ["measure", "attributes", "trials", "observed", "predicted"]
     tables = {"predicted": pd.DataFrame(_rates(problem, model, _needed(trials)), columns=columns)}
@@ -124,12 +120,20 @@ def _fit_domain(
     return model, estimation, tables, unseen
 
 
+def _held_out(name: str, trials: Corpus, folds: Array, jobs: int | None) -> Array:
+    if not np.ptp(folds):  # all of this domain's trials are in one fold
+        return np.full(len(trials), np.nan)
+    found, missing = cross_validate({name: FITTED[name]}, trials, folds, jobs)
+    refuse([f"{name}: {reason}" for reason in missing.values()])
+    return found[name].log_probability
+
+
 def _rates(
     problem: Problem, model: Estimates, needed: list[set[str]]
 ) -> Iterator[tuple[object, ...]]:
     filled = cast(Filled, problem.utterances)
-    log_probability, game = filled.speak(problem.trials, model.parameters())
-    probability, members = np.exp(log_probability), filled.templates.members
+    logs, game = filled.speak(problem.trials, model.parameters())
+    probability, members = np.exp(logs, out=logs), filled.templates.members
     said = filled.observed(problem.trials)[1]
     expected = (members.T @ probability)[:, game]
     true = Scenes.of(problem.trials, filled.names).true

@@ -1,7 +1,6 @@
 """How well people agree with each other: the reference for any speaker's scores."""
 
 import numpy as np
-import pandas as pd
 
 from pipeline.resampling import speaker_numbers
 from pipeline.scoring.scores import AGREEMENT, agreement_of_sizes
@@ -27,9 +26,11 @@ def with_other_people(trials: Corpus) -> Array:
             words = sorted(set().union(*(sets[row] for row in rows)))
             members = np.array([[word in sets[row] for word in words] for row in rows], np.float32)
             some = np.random.default_rng(0).permutation(len(rows))[:MOST_COMPARED]
-            sizes, other = members.sum(1, dtype=float), speakers[rows, None] != speakers[rows[some]]
-            scores = agreement_of_sizes(members @ members[some].T, sizes[:, None], sizes[some])
-            found[rows] = np.transpose(
-                [pd.DataFrame(own).where(other).mean(axis=1) for own in scores]
-            )
+            sizes = members.sum(1, dtype=float)
+            for part in np.array_split(np.arange(len(rows)), len(rows) // MOST_COMPARED + 1):
+                shared = members[part] @ members[some].T
+                other = speakers[rows[part], None] != speakers[rows[some]]
+                scores = np.array(agreement_of_sizes(shared, sizes[part, None], sizes[some]))
+                with np.errstate(invalid="ignore"):
+                    found[rows[part]] = ((scores * other).sum(2) / other.sum(1)).T
     return found

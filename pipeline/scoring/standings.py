@@ -14,7 +14,7 @@ from pipeline.trials.corpus import Array
 
 HUMANS = "humans"
 LIKELIHOOD = "log_likelihood"
-COMPARED = ("dice", "over_specification_without_noun")
+COMPARED = ("dice", "accuracy", "over_specification_without_noun")
 
 
 @dataclass(frozen=True)

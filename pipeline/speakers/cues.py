@@ -36,9 +36,12 @@ def useful_cues(trials: Corpus, words: Array) -> tuple[list[str], list[str]]:
     useful = {cue: count for cue, count in seen.items() if RAREST_CUE <= count < len(trials)}
     few = min(FEWEST_SCENES, len(scenes) - 1)
     narrow = {cue for cue in useful if cue.startswith(TARGET) and spread[cue] < few}
-    for alike in scenes.values():
-        if len(alike) >= RAREST_CUE and len(shared := narrow.intersection(*alike)) > 1:
-            useful[TOGETHER.join(sorted(shared))] = len(alike)
+    of_scenes = {
+        TOGETHER.join(sorted(narrow.intersection(*alike))): len(alike)
+        for alike in scenes.values()
+        if len(alike) >= RAREST_CUE and narrow.intersection(*alike)
+    }
+    useful, narrow = of_scenes | useful, narrow - of_scenes.keys()  # a lone one is its scene's own
     cues = sorted(sorted(useful, key=lambda cue: (-useful[cue], cue))[:MOST_CUES])
     return cues, [cue for cue in cues if cue in narrow or TOGETHER + TARGET in cue]
 

@@ -96,45 +96,48 @@ class TemplateGames(NamedTuple):
         choice, first = number_columns([np.array([own.tobytes() for own in options], object)])
         kept = first[choice[run]] == run
         cell = starts[first[choice[run]]] + np.arange(len(run)) - starts[run]
-        games = self._replace(rivals=Runs.of(run[kept]), node=self.node[kept], row=self.row[kept])
+        rivals = Runs.of(run[kept])
+        run, node, row = (
+            a.astype(np.uint32) for a in (rivals.run, self.node[kept], self.row[kept])
+        )
+        games = self._replace(rivals=Runs(run, rivals.starts), node=node, row=row)
         return games, (np.cumsum(kept) - 1)[cell]
 
 
-def rounded_up(blocks: list[TemplateGames]) -> list[TemplateGames]:
-    """The same games in arrays of one standard size, since JAX compiles anew for each size.
+def round_up(blocks: list[TemplateGames]) -> None:
+    """Give all the blocks arrays of one size, since JAX compiles anew for each size.
 
-    The cells that are added make a choice of their own, which no trial takes.
+    A lone block gets a standard size, which its folds are likely to share. The cells that are
+    added make a choice of their own, which no trial takes.
     """
     tables = [games.table for games in blocks if isinstance(games.table, Failures)]
     if len(tables) < len(blocks):
-        return blocks
-    most = max((len(games.node) for games in blocks), default=0) + 1
-    cells = 3 * _size([-(-most // 3)], 2**10)  # cells cost most, so they have half steps too
-    cells = min(cells, _size([most], 2**14))
-    choices = _size((len(games.rivals.starts) + 1 for games in blocks), 2**10)
-    rows = _size((len(games.evidence) for games in blocks), 2**9)
-    failures = _size(len(table.words) for table in tables)
-    longest = _size((table.words.shape[1] for table in tables), least=4)
+        return
 
-    def grown(games: TemplateGames, words: Array) -> TemplateGames:
-        run = np.append(games.rivals.run, len(games.rivals.starts))
-        run, node, row = (_grown(a, cells).astype(np.uint32) for a in (run, games.node, games.row))
-        words = np.pad(words, [(0, 0), (0, longest - words.shape[1])], "edge")
-        return TemplateGames(
-            Runs(run, _grown(np.append(games.rivals.starts, len(games.node)), choices)),
-            node,
-            row,
-            _grown(games.added, _size([len(games.added)])),
+    def size(lengths: Iterable[int], least: int) -> int:
+        most = max(lengths, default=1)
+        return most if len(blocks) > 1 else max(least, 1 << (most - 1).bit_length())
+
+    lengths = [len(games.node) + 1 for games in blocks]
+    cells = min(size(lengths, 2**14), 3 * size((-(-n // 3) for n in lengths), 2**10))  # half steps
+    choices = size((len(games.rivals.starts) + 1 for games in blocks), 2**10)
+    rows = size((len(games.evidence) for games in blocks), 2**9)
+    failures, longest = (
+        size((t.words.shape[n] for t in tables), least) for n, least in enumerate((2**8, 4))
+    )
+    for number, (games, (words,)) in enumerate(zip(blocks, tables)):
+        run = np.append(games.rivals.run, np.uint32(len(games.rivals.starts)))
+        starts = np.append(games.rivals.starts, len(games.node))
+        blocks[number] = TemplateGames(
+            Runs(_grown(run, cells), _grown(starts, choices)),
+            _grown(games.node, cells),
+            _grown(games.row, cells),
+            _grown(games.added, size([len(games.added)], 2**8)),
             _grown(games.evidence, rows),
-            Failures(_grown(words, failures)),
+            Failures(
+                _grown(np.pad(words, [(0, 0), (0, longest - words.shape[1])], "edge"), failures)
+            ),
         )
-
-    return [grown(games, table.words) for games, table in zip(blocks, tables)]
-
-
-def _size(lengths: Iterable[int], least: int = 256) -> int:
-    """The power of two that holds any of these."""
-    return max(least, 1 << int(max(lengths, default=1) - 1).bit_length())
 
 
 def _grown(array: Array, length: int) -> Array:

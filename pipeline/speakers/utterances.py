@@ -29,7 +29,7 @@ from pipeline.speakers.scenes import (
     said_attributes,
     target_words,
 )
-from pipeline.speakers.template_games import TemplateGames, rounded_up
+from pipeline.speakers.template_games import TemplateGames, round_up
 from pipeline.speakers.templates import Templates
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.trial import Description, distinct, name_of
@@ -189,7 +189,7 @@ class Filled:
                 games, cell = TemplateGames.of(templates, part, options).merged()
                 blocks.append(games)
                 steps.append(marking(np.append(cell, -1)[options.steps], len(games.node)))
-        blocks = rounded_up(blocks)
+        round_up(blocks)
         for games, taken in zip(blocks, steps):
             taken.resize(len(trials), len(games.node))
         return Observed(blocks, steps)

@@ -63,6 +63,5 @@ def _meant(objects: ObjectFeatures, trials: Corpus) -> Array:
     """[trial, attribute]: the target's values, but only those in its description if it has one."""
     said = [{*map(name_of, words)} for words in trials.column("description")]
     meant = [[name in own or not own for name in objects.categories] for own in said]
-    return np.where(meant, ObjectTable(objects, trials).values(trials.column("first")), -1).astype(
-        int
-    )
+    values = ObjectTable(objects, trials).values(trials.column("first"))
+    return np.where(meant, values, -1).astype(int)

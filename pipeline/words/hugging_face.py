@@ -10,11 +10,14 @@ from pipeline.words.tokens import END, Tokens
 
 EXAMPLES = """Each object is described in a short phrase.
 
-Object: colour yellow, size small, type cup
+Object: yellow (colour), small (size), cup (type)
 Phrase: the small yellow cup
 
-Object: pattern striped, side left, type cat
-Phrase: the striped cat on the left
+Object: striped (pattern), cat (type)
+Phrase: the striped cat
+
+Object: black (colour), wooden (material), box (type)
+Phrase: the black wooden box
 
 """
 CACHED_PROMPTS = 32
@@ -22,7 +25,7 @@ _ENDS = re.compile(r"\s*[\n.]\s*")
 
 
 def few_shot_prompt(referent: Mapping[str, str]) -> str:
-    listed = ", ".join(f"{name} {value}" for name, value in sorted(referent.items()))
+    listed = ", ".join(f"{value} ({name})" for name, value in sorted(referent.items()))
     return f"{EXAMPLES}Object: {listed}\nPhrase:"
 
 
@@ -66,7 +69,7 @@ class HuggingFaceModel:
         memory, last = self._prompted(self.prompt(referent))
         numbers = [last, *self._tokenizer.convert_tokens_to_ids(list(prefix))]
         with torch.inference_mode():
-            scores = self._model(torch.tensor([numbers]), past_key_values=memory).logits[0, -1]
+            scores = self._model(torch.tensor([numbers]), cache=memory).logits[0, -1]
             memory.crop(-len(numbers))  # back to the prompt, for the next call
         logs = scores.log_softmax(0)
         found = dict(zip(self._tokens, logs.numpy()[self._others].tolist()))
@@ -84,9 +87,12 @@ class HuggingFaceModel:
     def _read_prompt(self, prompt: str) -> tuple[Any, int]:
         """What the model remembers of all but the prompt's last token, and that token."""
         import torch
+        from transformers import DynamicCache
 
         *numbers, last = self._tokenizer.encode(prompt)
         if not numbers:
             raise PipelineError(f"the prompt {prompt!r} is too short; give it two tokens or more")
         with torch.inference_mode():
-            return self._model(torch.tensor([numbers]), use_cache=True).past_key_values, last
+            memory = DynamicCache()
+            self._model(torch.tensor([numbers]), cache=memory)
+        return memory, last

@@ -93,7 +93,8 @@ class Language(ABC):
     @abstractmethod
     def join(self, tokens: Sequence[str]) -> str: ...
 
-    def check_person(self, person: str) -> None:
+    def check(self, attributes: Iterable[str], person: str = "") -> None:
+        """Refuse what it would otherwise ignore."""
         if person:
             raise PipelineError("only a TextModel adapts to a person; leave `person` out")
 

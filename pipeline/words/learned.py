@@ -95,17 +95,21 @@ class TextModel(Language):
     def join(self, said: Sequence[str]) -> str:
         return tokens.join(said, self.unit)
 
-    def check_person(self, person: str) -> None:
-        if person and self.learned:
-            people = [
-                s.removeprefix("speaker ") for s in self.learned.styles if s.startswith("speaker ")
-            ]
-            choice(person, people, "person")
+    def check(self, attributes: Iterable[str], person: str = "") -> None:
+        objects, styles = self._fitted().grounding.objects, self._fitted().styles
+        for name in attributes:
+            choice(name, [*objects.categories, *objects.ranges], "attribute")
+        if person:
+            people = (style.partition(" ") for style in styles)
+            choice(person, [name for kind, _, name in people if kind == "speaker"], "person")
 
     def read(self, trials: Corpus, heard: Iterable[str] = ()) -> LearnedReading:
+        return LearnedReading(self._fitted(), self.lexicon_weight, trials, heard)
+
+    def _fitted(self) -> Learned:
         if self.learned is None:
             raise PipelineError("this TextModel has not been fitted; call `fit` first")
-        return LearnedReading(self.learned, self.lexicon_weight, trials, heard)
+        return self.learned
 
 
 class Reader(TextModel):

@@ -91,8 +91,10 @@ class LearnedPrefixes(Prefixes):
     def advanced(self, games: Array, tokens: Array) -> "LearnedPrefixes":
         own = zip(self.reading.networks, self.states, self.reading.inputs)
         states = [network.step(w, state[games], inputs[tokens]) for w, state, inputs in own]
-        arrays = self.features, self.values, self.styles, self.by_lexicon
-        moved = LearnedPrefixes(self.reading, self.about, *(a[games] for a in arrays), states)  # type: ignore
+        arrays = ("features", "values", "styles", "by_lexicon")
+        moved = replace(
+            self, states=states, **{name: getattr(self, name)[games] for name in arrays}
+        )
         return replace(moved, by_lexicon=moved._by_lexicon(tokens))
 
     def _by_lexicon(self, tokens: Array) -> Array:

@@ -15,7 +15,7 @@ Weights = dict[str, Array]
 Shapes = dict[str, tuple[int, ...]]
 
 UNITS, EMBEDDING, HIDDEN, STYLE = 64, 48, 96, 16
-STYLE_GAIN = 6.0  # a person is met in few steps, so what is learned there must count for more
+STYLE_GAIN = 4.0  # a person is met in few steps, so what is learned there must count for more
 
 
 def meaning_shapes(pieces: int, features: int) -> Shapes:

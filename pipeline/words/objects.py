@@ -34,8 +34,10 @@ class ObjectFeatures:
             seen = column.value_counts()
             seen = seen[[n > 0 and trials.is_real(value) for value, n in seen.items()]]
             numbers = _as_numbers(seen.index)
-            if len(seen) > 2 and np.isfinite(numbers).all():
-                ranges[name] = [float(numbers.min()), float(numbers.max())]
+            known = numbers[np.isfinite(numbers)]
+            # A stray word among many numbers leaves a quantity one, and is refused when it is read.
+            if len(known) == len(seen) > 2 or len(known) > max(MOST_LEVELS, 0.8 * len(seen)):
+                ranges[name] = [float(known.min()), float(known.max())]
             if name not in ranges or len(seen) <= MOST_LEVELS:
                 counts |= {make_word(name, value): count for value, count in seen.items()}
         if circular is None:
@@ -76,7 +78,7 @@ class ObjectTable:
             numbers = _as_numbers(values := trials.values(name))
             if wrong := [v for v, n in zip(values, numbers) if np.isnan(n) and trials.is_real(v)]:
                 raise PipelineError(
-                    f"{trials.name}: {name} held numbers in training, but here it has "
+                    f"{trials.name}: {name} holds numbers, but here it has "
                     f"{some(map(repr, wrong), 3)}; write a number, or leave the cell empty"
                 )
             waves = _waves(np.append(numbers, np.nan), low, high, features.periods.get(name))

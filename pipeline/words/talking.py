@@ -19,9 +19,9 @@ from pipeline.words.tokens import Tokens
 LISTENERS = ("literal", "global", "incremental")
 SPEAKERS = (*LISTENERS, "global-adaptive")
 DECODINGS = ("closest", "probable")
-# The incremental speaker applies its alpha at every word, so a higher one costs it its grammar.
-ALPHAS = {"literal": 0.0, "global": 4.0, "incremental": 1.0}
-SAMPLES = 96
+LISTENING_ALPHA, SPEAKING_ALPHA = 1.0, 1.5  # by default
+# Texts about any object in the scene keep the usual frame, such as "the man with", in view.
+SAMPLES, GENERAL_SAMPLES = 160, 40
 END_LABEL = "(end)"
 NEARLY_TIED = 1e-4  # like objects get like beliefs only as far as the networks' rounding goes
 TOKENS_AT_ONCE = 30_000  # a long text keeps a belief for each token, so it shares a batch with few
@@ -76,7 +76,7 @@ def listen(
 
 
 def say(
-    language: Language, trials: Corpus, speakers: Sequence[str], alpha: float | None, decoding: str
+    language: Language, trials: Corpus, speakers: Sequence[str], alpha: float, decoding: str
 ) -> dict[str, list[str]]:
     reading = language.read(trials)
     results = {name: [""] * len(trials) for name in speakers}
@@ -88,19 +88,24 @@ def say(
 
 
 def _say(
-    reading: Reading, trials: Corpus, speakers: Sequence[str], alpha: float | None, decoding: str
+    reading: Reading, trials: Corpus, speakers: Sequence[str], alpha: float, decoding: str
 ) -> Iterator[tuple[str, list[Text]]]:
     start = cache(
         lambda adaptive: Said.nothing(reading, Scenes.of(trials, adaptive), FIRST_REFERENT)
     )
     best = cache(lambda adaptive, alpha: search(start(adaptive), reading.beam, alpha))
-    peoples = cache(lambda adaptive: sample(start(adaptive), SAMPLES))
+
+    @cache
+    def peoples(adaptive: bool) -> list[list[Text]]:
+        anyone = Said.nothing(reading, Scenes.of(trials, adaptive), EVERY_REFERENT)
+        drawn = sample(start(adaptive), SAMPLES), sample(anyone, GENERAL_SAMPLES)
+        return [own + general for own, general in zip(*drawn)]
+
     for name in speakers:
         kind, _, adaptive = name.partition("-")
-        own = ALPHAS[kind] if alpha is None else alpha
-        texts, value, options = best(bool(adaptive), own if kind == "incremental" else None)
+        texts, value, options = best(bool(adaptive), alpha if kind == "incremental" else None)
         if kind == "global":  # it chooses among the literal speaker's best
-            value = options.speaker(own, start(bool(adaptive)).absent, FIRST_REFERENT)[:, 0]
+            value = options.speaker(alpha, start(bool(adaptive)).absent, FIRST_REFERENT)[:, 0]
         if decoding == "closest":  # a text costs its expected edit distance, not its surprisal
             distances = list(map(_mean_distances, texts, peoples(bool(adaptive))))
             value = LOG.over(value, options.log_say[:, 0]) - np.transpose(distances)

@@ -12,7 +12,7 @@ from pipeline.trials.trial import Trial
 from pipeline.words import talking
 from pipeline.words.objects import as_entity
 from pipeline.words.plugged import as_language
-from pipeline.words.talking import DECODINGS, LISTENERS
+from pipeline.words.talking import DECODINGS, LISTENERS, LISTENING_ALPHA, SPEAKING_ALPHA
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +24,7 @@ class TextGame:
     Args:
         referents: {name: {attribute: value}}.
         model: a fitted `TextModel`, or any `LanguageModel`.
-        alpha: rationality. By default it is 1, but 4 for the global speaker when it speaks.
+        alpha: rationality. By default it is 1 to listen, and 1.5 to speak.
     """
 
     def __init__(
@@ -37,6 +37,7 @@ class TextGame:
         self.referents = {name: as_entity(referent) for name, referent in given.items()}
         self.alpha = alpha if alpha is None else number(alpha, "alpha", 0)
         self._language = as_language(model)
+        self._language.check(name for referent in self.referents.values() for name in referent)
 
     def listener(self, text: str, kind: str = "literal") -> pd.Series:
         """The belief in each referent after the whole `text`.
@@ -75,14 +76,15 @@ class TextGame:
                 most "probable".
         """
         name = choice(kind, LISTENERS, "speaker") + "-adaptive" * bool(person)
-        self._language.check_person(person)
-        scene = self._scene(choice(referent, self.referents, "referent"), person)
+        self._language.check((), str(person))
+        scene = self._scene(choice(referent, self.referents, "referent"), str(person))
         how = choice(decoding or self._language.decoding, DECODINGS, "decoding")
-        return talking.say(self._language, scene, [name], self.alpha, how)[name][0]
+        alpha = SPEAKING_ALPHA if self.alpha is None else self.alpha
+        return talking.say(self._language, scene, [name], alpha, how)[name][0]
 
     def _heard(self, text: str, kind: str) -> talking.Beliefs:
         scene, texts = self._scene(next(iter(self.referents))), [expect(text, str, "text", "text")]
-        alpha = 1.0 if self.alpha is None else self.alpha
+        alpha = LISTENING_ALPHA if self.alpha is None else self.alpha
         return talking.listen(self._language, scene, texts, [kind], alpha)[0]
 
     def _scene(self, first: Any, person: str = "") -> Corpus:

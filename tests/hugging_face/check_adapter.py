@@ -26,7 +26,7 @@ def test_it_gives_the_models_own_probabilities(model):
     plain = AutoModelForCausalLM.from_pretrained(NAME, dtype=torch.float32)
     numbers = tokenizer.encode(few_shot_prompt(SCENE["A"]) + " the red chair")
     with torch.no_grad():
-        logs = plain(torch.tensor([numbers])).logits[0].log_softmax(1)
+        logs = plain(torch.tensor([numbers])).logits[0].log_softmax(1).numpy()
     said = model.split("the red chair")
     for length in (2, 0, 1):  # in any order, though the prompt is read only once
         answer = model.next_token(SCENE["A"], tuple(said[:length]))

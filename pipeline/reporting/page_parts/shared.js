@@ -5,7 +5,7 @@ const naturally = new Intl.Collator("en", { numeric: true }).compare;
 function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat(2));
+  node.append(...children.flat(Infinity));
   return node;
 }
 

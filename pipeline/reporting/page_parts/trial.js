@@ -163,5 +163,5 @@ function trialView(trial) {
     )),
     heardText(trial),
     bestUtterances(trial, objects),
-  ].flat(2);
+  ].flat(Infinity);
 }
