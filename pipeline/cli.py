@@ -1,6 +1,8 @@
 """What every command shares: its help, its errors and its exit codes."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -57,6 +59,8 @@ def run(main: Callable[[Sequence[str]], int | None], arguments: Sequence[str] | 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if arguments is None:
+        _sweep_less()
     earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with warnings.catch_warnings():
@@ -79,3 +83,9 @@ def run(main: Callable[[Sequence[str]], int | None], arguments: Sequence[str] | 
         signal.signal(signal.SIGTERM, earlier_handler)
     print(f"error: {message}", file=sys.stderr)
     return BAD_INPUT
+
+
+def _sweep_less() -> None:
+    """In a process of its own, a short command spends a tenth of its time looking for garbage."""
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
