@@ -23,6 +23,7 @@ from pipeline.words.grounding import Grounding, Stream
 from pipeline.words.objects import as_entity
 
 LEAST_PROBABILITY = 0.2  # below 1/2, since new wording gets less evidence than familiar wording
+MOST_GIVEN = 10_000  # descriptions to learn from; more would take gigabytes
 PENALTY = 0.2  # towards 0 for a feature, and towards its first weight for a cue
 
 
@@ -55,6 +56,7 @@ class Annotator:
         unlabelled = trials.without_descriptions()
         grounding = Grounding.learn(unlabelled, Stream.of(trials, self.unit), self.unit)
         given = trials.described()
+        given = given.select(np.sort(np.random.default_rng(0).permutation(len(given))[:MOST_GIVEN]))
         loose, features, weights, words = loose_words(given), np.zeros(0, int), [*CUES.values()], []
         if len(given):
             candidates = Candidates.of(given, grounding, loose, self.unit)
