@@ -3,19 +3,21 @@
 import io
 import re
 import unicodedata
+from collections.abc import Collection
 from pathlib import Path
 from typing import TextIO
 
 from pipeline.errors import PipelineError
 
-# Unicode, and what Excel writes on Windows. Between code pages that are more alike than these,
-# a table has too few letters to tell, and a wrong guess would spoil Western accents.
+# Unicode, and what Excel writes on Windows. Each further code page is one more wrong guess to make.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+    *(f"cp{page}" for page in (*range(1250, 1257), 932, 949)),
+    "gb18030",
 )
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"-?\d+\.0+")
 _DECIMAL = re.compile(r"-?\d+\.\d+")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -46,6 +48,13 @@ def value_key(text: str) -> str:
     """The same for a value. 0.5 and 0.50 are one value, while 1.1 and 1.10 are two trials."""
     key = spelling_key(text)
     return key.rstrip("0") if _DECIMAL.fullmatch(key) else key
+
+
+def as_decimals(texts: Collection[str]) -> tuple[list[str], list[str]]:
+    """With a point for a decimal comma; and those, such as 1,200, where a comma may be either."""
+    commas = [text for text in texts if "," in text]
+    ambiguous = commas if all(map(_THOUSANDS.fullmatch, commas)) else []
+    return [text.replace(",", ".").replace("\u2212", "-") for text in texts], ambiguous
 
 
 def escape_cell(text: str) -> str:

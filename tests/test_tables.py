@@ -110,10 +110,17 @@ def test_mistakes_name_the_row_and_the_mend(text, message):
     assert "t.csv" in str(error.value)
 
 
-@pytest.mark.parametrize("word", ["grün", "crème", "pequeño", "blå", "cœur"])
-def test_excels_windows_encoding(word):
-    text = CLEAN.replace("猫", word)
-    assert read(text, "cp1252") == read(text)
+@pytest.mark.parametrize(
+    ("word", "page"),
+    [
+        *((word, 1252) for word in ("grün", "crème", "pequeño", "blå", "cœur")),
+        *(("żółty", 1250), ("těžká červená židle", 1250), ("красный", 1251)),
+        *(("κόκκινο", 1253), ("kırmızı", 1254)),
+    ],
+)
+def test_excels_windows_encoding(word, page):
+    text = CLEAN.replace("猫", word).replace("café", "café" if page == 1252 else "cup")
+    assert read(text, f"cp{page}") == read(text)
 
 
 def test_awkward_values_survive_an_export():
