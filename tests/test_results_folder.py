@@ -5,8 +5,10 @@ import sys
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -163,6 +165,16 @@ def test_another_programs_files_are_never_touched():
         writer.join()
     assert len(written) > 2
     assert all(path.read_text() == "theirs" for path in written)
+
+
+@pytest.mark.parametrize("platform", sorted({sys.platform, "win32"}))
+def test_runs_into_one_folder_take_turns(monkeypatch, platform):
+    monkeypatch.setattr("pipeline.reporting.atomic.sys", SimpleNamespace(platform=platform))
+    names = [f"run{number}" for number in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: save({name: name}, name), names))
+    assert contents() == {name: name for name in open_results("out").runs}
+    assert sorted(contents()) == sorted(names)
 
 
 KILLED_AT_STEP = """

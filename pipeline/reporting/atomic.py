@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from tempfile import gettempdir
 from threading import current_thread, main_thread
 from typing import TypeAlias
 
@@ -32,16 +33,26 @@ _WRITING, _READY = ".tuna-rsa-writing", ".tuna-rsa-ready"
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """Keep other runs out of the folder, and finish any replacement that a kill cut short."""
-    if sys.platform == "win32":
+    with _locked(folder):
         _finish(folder)
         yield
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """No lock file goes into the folder, which may be read-only."""
+    if sys.platform == "win32":  # it cannot lock a folder itself
+        from filelock import FileLock
+
+        name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+        with FileLock(Path(gettempdir(), f"tuna-rsa-{name}.lock")):
+            yield
         return
     import fcntl
 
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
-        _finish(folder)
         yield
     finally:
         os.close(descriptor)
