@@ -387,10 +387,23 @@ def test_formulas_do_arithmetic():
     assert Formula(text, "")({"x": np.array([1, 2])}, np).tolist() == pytest.approx([-0.5, 2.5])
 
 
-def test_a_norm_that_misses_by_a_stray_mark_is_not_taken_for_missing():
-    norms = NORMS.replace({"utterance": {"red": "red."}})
+@pytest.mark.parametrize(
+    ("meant", "typed"), [("red", "red."), ("small", "smal"), ("small", "samll")]
+)
+def test_a_norm_that_misses_by_a_slip_is_not_taken_for_missing(meant, typed):
+    norms = NORMS.replace({"utterance": {meant: typed}})
     model = Model("global speaker", ["size", "color"], cost="rarity", missing={"rarity": 0})
-    with pytest.raises(
-        PipelineError, match=r"row 4: utterance is 'red\.', and the trials have 'red'"
-    ):
+    with pytest.raises(PipelineError, match=f"is '{typed}', and the trials have '{meant}'"):
         model.replace(tables={"norms": norms}).predict(DESIGN)
+
+
+def test_a_slip_is_found_in_one_row_of_several_but_a_true_neighbour_is_no_slip():
+    def rated(*rows):
+        norms = pd.DataFrame(rows, columns=["utterance", "size", "fit"])
+        model = Model("global speaker", ["size"], meaning="1 + fit", missing={"fit": 0})
+        return model.replace(tables={"norms": norms}).predict(DESIGN)
+
+    rows = [("small", "small", 1), ("big", "big", 1)]
+    with pytest.raises(PipelineError, match="row 3: utterance is 'smalll'"):
+        rated(*rows, ("smalll", "big", 0.2))
+    assert rated(*rows, ("smell", "small", 0.2)).equals(rated(*rows))

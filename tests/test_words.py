@@ -244,6 +244,9 @@ def test_a_hue_comes_round_in_a_language_without_spaces():
     stray = Trial("stray", ({"hue": "n/a"},), (), text="x")
     with pytest.raises(PipelineError, match="here it has 'n/a'"):
         TextModel().fit(Corpus.from_trials([*map(trial, range(40)), stray]))
+    thousands = Trial("thousands", ({"hue": "1,200"},), (), text="x")
+    with pytest.raises(PipelineError, match="'1,200'; write it without a comma"):
+        TextModel().fit(Corpus.from_trials([*map(trial, range(40)), thousands]))
 
 
 @pytest.fixture(scope="module")

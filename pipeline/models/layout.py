@@ -301,25 +301,18 @@ class Layout:
             raise PipelineError(
                 f"{table.name}: no column is {UTTERANCE!r} or one of the trials'; name one so"
             )
-        rows = np.array(-1)
         spellings = np.array(  # "big red", or `size:big color:red`
             [[spell(words) for words in self.utterances] for spell in (said.spoken, " ".join)],
             object,
         )
-        for texts in spellings[:, utterance, None]:
-            columns = {
-                k: texts
-                if k == UTTERANCE
-                else latent[k]
-                if k in latent
-                else self._kinds[k].to_numpy()[kind, None]
-                for k in keys
-            }
-            rows = np.maximum(
-                rows, table.rows_for(dict(zip(keys, np.broadcast_arrays(*columns.values()))))
-            )
-        for key in keys if (rows < 0).any() else ():
-            table.refuse_near_misses(key, (spellings if key == UTTERANCE else columns[key]).ravel())
+        known = {UTTERANCE: spellings[:, utterance, None], **latent}
+        columns = (known[k] if k in known else self._kinds[k].to_numpy()[kind, None] for k in keys)
+        # [spelling, pair, latent value], or 1 along any axis that no key differs by
+        wanted = dict(zip(keys, np.broadcast_arrays(np.zeros((1, 1, 1)), *columns)[1:]))
+        rows = table.rows_for(wanted).max(0)
+        if (rows < 0).any():
+            absent = {key: values[:, rows < 0].ravel() for key, values in wanted.items()}
+            table.refuse_near_misses(absent, {key: own.ravel() for key, own in wanted.items()})
         if (rows < 0).all():
             raise PipelineError(
                 f"{table.name}: no row matches these trials by {' and '.join(keys)}; "

@@ -1,7 +1,7 @@
 """Side tables: norms, costs and rates, looked up by utterance, object, trial or latent value."""
 
-import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,13 @@ import pandas as pd
 from pipeline.errors import PipelineError, as_path
 from pipeline.models.formulas import formula_name
 from pipeline.rsa.arithmetic import Array
-from pipeline.text import value_key
+from pipeline.text import as_decimals, value_key
 from pipeline.trials.header import Headings
 from pipeline.trials.sheet import read_sheet
 from pipeline.trials.table import DISTRACTOR_MARKS, TARGET_MARKS
 
 UTTERANCE = "utterance"
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+SHORTEST_MISTYPED = 5  # one letter from a shorter word is often another word
 
 
 class SideTable:
@@ -46,17 +46,25 @@ class SideTable:
         shape = next(iter(wanted.values())).shape
         return own.get_indexer(pd.MultiIndex.from_arrays(keys)).reshape(shape)
 
-    def refuse_near_misses(self, key: str, wanted: Array) -> None:
-        """A row that misses by a stray mark would give way to the model's `missing` value."""
-        own, asked = as_keys(self.cells[key].to_numpy()), set(as_keys(wanted))
-        absent = {_letters(text): text for text in sorted(asked - set(own))}
-        for row, text in zip(self.cells.index, own):
-            letters = _letters(text)
-            if text not in asked and letters in absent and not letters.isdigit():
-                raise PipelineError(
-                    f"{self.name}, row {row}: {key} is {text!r}, and the trials have "
-                    f"{absent[letters]!r}; spell them alike, or give each a row"
-                )
+    def refuse_near_misses(self, absent: Mapping[str, Array], used: Mapping[str, Array]) -> None:
+        """A row that misses by a slip in one key would give way to the model's `missing` value.
+
+        `absent` has the keys for which there is no row, and `used` all of the trials' values.
+        """
+        own = {name: as_keys(self.cells[name].to_numpy()) for name in absent}
+        lacking = set(zip(*map(as_keys, absent.values())))
+        for place, (name, texts) in enumerate(own.items()):
+            strange = sorted({*texts} - {*as_keys(used[name])})
+            # A table that is mostly about other things has many honest neighbours.
+            one_letter = 2 * len(strange) <= len({*texts})
+            meant = _near(strange, sorted({keys[place] for keys in lacking}), one_letter)
+            for row, *keys in zip(self.cells.index, *own.values()):
+                for text in meant.get(keys[place], ()):
+                    if (*keys[:place], text, *keys[place + 1 :]) in lacking:
+                        raise PipelineError(
+                            f"{self.name}, row {row}: {name} is {keys[place]!r}, and the trials "
+                            f"have {text!r}; spell them alike, or give each a row"
+                        )
 
     def numbers(self, name: str) -> Array:
         places = [f"{self.name}, row {row}" for row in self.cells.index]
@@ -75,6 +83,20 @@ def find(name: str, given: Any, folders: Sequence[Path]) -> Any:
     return pd.DataFrame(given)
 
 
+def _near(typed: list[str], wanted: list[str], one_letter: bool) -> dict[str, list[str]]:
+    """The `wanted` texts that each differs from by stray marks, or by `one_letter` as well."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extract
+
+    near, plain = defaultdict(list), [*map(_letters, typed)]
+    for text, letters in zip(wanted, map(_letters, wanted)):
+        slips = one_letter and letters.isalpha() and len(letters) >= SHORTEST_MISTYPED
+        found = extract(letters, plain, scorer=OSA.distance, score_cutoff=int(slips), limit=None)
+        for _, _, index in () if letters.isdigit() else found:
+            near[typed[index]].append(text)
+    return near
+
+
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))) or text
 
@@ -87,13 +109,9 @@ def as_keys(texts: Array) -> Array:
 def as_numbers(texts: Array, name: str, places: Sequence[str]) -> Array:
     """Numbers with a decimal point or comma, or yes and no; NaN for an empty cell."""
     codes, values = pd.factorize(texts)
-    commas = [text for text in values if "," in text]
-    ambiguous = commas if all(map(_THOUSANDS.fullmatch, commas)) else []
     words = dict.fromkeys(TARGET_MARKS, "1") | dict.fromkeys(DISTRACTOR_MARKS - {"-"}, "0")
-    spelled = (
-        words.get(text.lower(), text).replace(",", ".").replace("\u2212", "-") for text in values
-    )
-    numbers = pd.to_numeric(pd.Series(list(spelled), dtype=object), errors="coerce").to_numpy(float)
+    spelled, ambiguous = as_decimals([words.get(text.lower(), text) for text in values])
+    numbers = pd.to_numeric(pd.Series(spelled, dtype=object), errors="coerce").to_numpy(float)
     for code, text in enumerate(values):
         if text in ambiguous or (text and not np.isfinite(numbers[code])):
             mend = "write it without a comma" if text in ambiguous else "a formula needs a number"

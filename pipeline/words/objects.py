@@ -1,6 +1,6 @@
 """Objects as rows of numbers: a column for each common value, and waves for each quantity."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import PipelineError, expect, some
-from pipeline.text import tidy, value_key
+from pipeline.text import as_decimals, tidy, value_key
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.spelling import spell_name
 from pipeline.trials.trial import make_word, name_of
@@ -38,6 +38,10 @@ class ObjectFeatures:
             # A stray word among many numbers leaves a quantity one, and is refused when it is read.
             if len(known) == len(seen) > 2 or len(known) > max(MOST_LEVELS, 0.8 * len(seen)):
                 ranges[name] = [float(known.min()), float(known.max())]
+                if ambiguous := as_decimals(seen.index)[1]:
+                    raise PipelineError(
+                        f"{trials.name}: {name} is {ambiguous[0]!r}; write it without a comma"
+                    )
             if name not in ranges or len(seen) <= MOST_LEVELS:
                 counts |= {make_word(name, value): count for value, count in seen.items()}
         if circular is None:
@@ -119,8 +123,9 @@ def as_entity(referent: object) -> dict[str, str]:
     }
 
 
-def _as_numbers(values: object) -> Array:
-    texts = pd.Series(values, dtype=object).str.replace(",", ".")
+def _as_numbers(values: Collection[str]) -> Array:
+    """NaN for what is no number."""
+    texts = pd.Series(as_decimals(values)[0], dtype=object)
     numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
