@@ -122,6 +122,7 @@ def round_up(blocks: list[TemplateGames]) -> None:
     cells = min(size(lengths, 2**14), 3 * size((-(-n // 3) for n in lengths), 2**10))  # half steps
     choices = size((len(games.rivals.starts) + 1 for games in blocks), 2**10)
     rows = size((len(games.evidence) for games in blocks), 2**9)
+    nodes = size((len(games.added) for games in blocks), 2**8)
     failures, longest = (
         size((t.words.shape[n] for t in tables), least) for n, least in enumerate((2**8, 4))
     )
@@ -129,15 +130,20 @@ def round_up(blocks: list[TemplateGames]) -> None:
         run = np.append(games.rivals.run, np.uint32(len(games.rivals.starts)))
         starts = np.append(games.rivals.starts, len(games.node))
         blocks[number] = TemplateGames(
-            Runs(_grown(run, cells), _grown(starts, choices)),
-            _grown(games.node, cells),
-            _grown(games.row, cells),
-            _grown(games.added, size([len(games.added)], 2**8)),
-            _grown(games.evidence, rows),
+            Runs(_narrow(_grown(run, cells), choices), _grown(starts, choices)),
+            _narrow(_grown(games.node, cells), nodes),
+            _narrow(_grown(games.row, cells), rows),
+            _grown(games.added, nodes),
+            _narrow(_grown(games.evidence, rows), -failures - 2),
             Failures(
                 _grown(np.pad(words, [(0, 0), (0, longest - words.shape[1])], "edge"), failures)
             ),
         )
+
+
+def _narrow(positions: Array, furthest: int) -> Array:
+    """These arrays are most of a large fit's memory, and JAX holds a copy of each."""
+    return positions.astype(np.min_scalar_type(furthest))
 
 
 def _grown(array: Array, length: int) -> Array:

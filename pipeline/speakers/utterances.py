@@ -196,15 +196,17 @@ class Filled:
 
     def speak(self, trials: Corpus, parameters: Parameters) -> tuple[Array, Array]:
         """Log probabilities [template, game], and each trial's game."""
-        (game, scenes), parts = _distinct_games(trials, self.names), []
-        for part in map(scenes.take, self.templates.blocks(game.max() + 1)):
+        game, scenes = _distinct_games(trials, self.names)
+        logs = np.empty((len(self.templates.listed), game.max() + 1))
+        for block in self.templates.blocks(game.max() + 1):
+            part = scenes.take(block)
             possible = self.templates.possible(part.true)
             weights, options = np.full(possible.shape, -np.inf), self.templates.options(possible)
             if possible.any():
                 games = TemplateGames.of(self.templates, part, options)
                 weights.put(options.cells, model.target_weights(games, parameters, LOG))
-            parts.append(self.templates.tree.chain(weights, LOG))
-        return np.hstack(parts), game
+            logs[:, block] = self.templates.tree.chain(weights, LOG)
+        return logs, game
 
 
 class Grammar:
