@@ -6,7 +6,7 @@ import pandas as pd
 
 from pipeline import cli, corpus_cli, text_cli
 from pipeline.experiments.annotating import fill_descriptions
-from pipeline.trials.columns import LABEL_CONFIDENCE, LABELLED_BY, model_labelled
+from pipeline.trials.corpus import LABEL_CONFIDENCE, LABELLED_BY
 
 DOUBTFUL = 0.7
 
@@ -21,10 +21,11 @@ def main(arguments: Sequence[str]) -> None:
         blank = corpus.select(corpus.lengths() == 0)
         new = table[table["trial"].isin(blank.column("trial"))]
         confidence = pd.to_numeric(new[LABEL_CONFIDENCE], errors="coerce").dropna()
+        before = int(corpus.model_labelled().sum())
         counts = {
             "read": len(corpus),
-            "with a given description": len(corpus.described()) - int(model_labelled(corpus).sum()),
-            "model-labelled before": int(model_labelled(corpus).sum()),
+            "with a given description": len(corpus.described()) - before,
+            "model-labelled before": before,
             "model-labelled now": len(confidence),
             "left blank, plural or without text": len(blank) - len(confidence),
         }

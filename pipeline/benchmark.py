@@ -125,7 +125,7 @@ def _describe(options: argparse.Namespace) -> None:
     with corpus_cli.start(options, ["benchmark"], TABLES, FILES) as job:
         result = run_leaderboard(job.corpus, **settings, jobs=options.jobs, test=job.test)
         short = readable(result.leaderboard)
-        notes = footnotes(result.leaderboard, job.corpus.synthetic, result.missing)
+        notes = footnotes(result.leaderboard, job.synthetic, result.missing)
         files = (
             result.predictions,
             tables.markdown(short, notes),

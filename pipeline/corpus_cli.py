@@ -119,6 +119,10 @@ class Job:
     test: Corpus | None = None  # trials to score, apart from the corpus
     runs: dict[str, Run] = field(default_factory=dict)
 
+    @property
+    def synthetic(self) -> bool:
+        return any(own.synthetic for own in (self.corpus, self.test) if own is not None)
+
 
 @contextmanager
 def start(
@@ -149,8 +153,7 @@ def start(
         print(*(describe_corpus(own) for own in (corpus, job.test) if own is not None), sep="\n")
         with redirect_stdout(io.StringIO()) as summary:  # so that `| head` cannot stop the save
             yield job
-    shown = job.test if job.test and job.test.synthetic else corpus
-    saved = {name: _as_saved(run, shown, figures) for name, run in job.runs.items()}
+    saved = {name: _as_saved(run, job, figures) for name, run in job.runs.items()}
     kept = save_runs(out, job.about_corpus, saved)
     print(f"{summary.getvalue()}\nWrote {out}{os.sep}")
     print_kept(kept)
@@ -172,23 +175,20 @@ def _read(
     return with_noun(sample_corpus(), options.noun)
 
 
-def _as_saved(run: Run, corpus: Corpus, figures: bool) -> tuple[Record, Files]:
+def _as_saved(run: Run, job: Job, figures: bool) -> tuple[Record, Files]:
+    synthetic, scored = job.synthetic, job.test or job.corpus
     files: dict[str, Content] = {f"{name}.csv": table for name, table in run.tables.items()}
     files |= run.files
     for name, content in files.items():
-        if (
-            corpus.synthetic
-            and isinstance(content, pd.DataFrame)
-            and not {"target", "heard"} & {*content}
-        ):
+        if synthetic and isinstance(content, pd.DataFrame) and not {"target", "heard"} & {*content}:
             # R's tools for draws take numbers alone.
             label = {"synthetic__": 1} if ".chain" in content else {"data": "synthetic"}
             files[name] = content.assign(**label)
     if figures:
         from pipeline.reporting.gallery import figure_files
 
-        files |= figure_files(run.tables, corpus.synthetic)
-    record = {"settings": run.settings, "trials": dict(run.counts), "reader": dict(corpus.notes)}
+        files |= figure_files(run.tables, synthetic)
+    record = {"settings": run.settings, "trials": dict(run.counts), "reader": dict(scored.notes)}
     return record | {"tables": sorted(run.tables)}, files
 
 
@@ -200,6 +200,7 @@ def recorded(options: argparse.Namespace, names: Sequence[str], job: Job) -> Rec
         settings[name] = own and (Path(own).name if Path(own).exists() else own)
     if job.test is not None:
         settings |= {"folds": None, "test": job.test.name, "test_fingerprint": job.test.fingerprint}
+        settings |= {"test_synthetic": True} if job.test.synthetic else {}
     return settings
 
 

@@ -14,9 +14,11 @@ def main(arguments: Sequence[str]) -> None:
     from pipeline.reporting.gallery import figure_files
 
     results = open_results(options.folder)
-    synthetic = results.corpus["synthetic"]
     with results.reading():
-        files = {run: figure_files(results.tables(run), synthetic) for run in results.runs}
+        files = {
+            run: figure_files(results.tables(run), results.is_synthetic(run))
+            for run in results.runs
+        }
     kept = update_files(results, files)
     print(f"Drew {sum(map(len, files.values()))} figure files in {results.folder}")
     corpus_cli.print_kept(kept)

@@ -3,7 +3,6 @@
 import argparse
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -97,8 +96,12 @@ def main(arguments: Sequence[str]) -> None:
             tables["weights"] = pd.concat(weights, names=["model"]).reset_index("model")
             counts["used by learned speakers"] = len(job.corpus.usable())
         files[trials_file("fit")] = json.dumps(saved_trials(job.corpus))
-        record = {"models": saved, **how, "folds": Path(options.folds).name, "by": options.by}
-        job.runs["fit"] = corpus_cli.Run(record | {"set": options.set}, counts, tables, files)
+        record = {
+            "models": saved,
+            **how,
+            **corpus_cli.recorded(options, ("folds", "by", "set"), job),
+        }
+        job.runs["fit"] = corpus_cli.Run(record, counts, tables, files)
 
         corpus_cli.print_findings(findings.fit(tables), counts)
         if result:

@@ -2,6 +2,7 @@
 
 import argparse
 import tomllib
+import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -46,6 +47,8 @@ def load_models(
             raise PipelineError(
                 f"{name}: a built-in speaker; in Python, load_model gives its `describe`"
             )
+        if model.synthetic:
+            warnings.warn(f"{name} was fitted to synthetic trials", stacklevel=1)
         models.append(model.replace(**dict(map(_change, options.set))))
     return models
 

@@ -131,6 +131,15 @@ def test_annotate_fills_only_what_is_missing_and_marks_it(command, sample):
         fill_descriptions(again).loc[targets, "labelled_by"].tolist()
         == filled["labelled_by"].tolist()
     )
+    shared = "--corpus", "out/trials.csv", "--out", "again"
+    command("export", *shared)
+    assert read_corpus("again/trials.csv").model_labelled().tolist() == [False] * 100 + [True] * 30
+    assert Path("again/trials.jsonl").read_text().count('"labelled_by": "model"') == 30
+    command("benchmark", *shared, "--models", "greedy", "--no-figures")
+    command("report", "again")
+    page = Path("again/report.html").read_text(encoding="utf-8")
+    assert "30 of their descriptions are model-labelled" in page
+    assert page.count('"modelLabelled":true') == 30
     with pytest.raises(PipelineError, match="no trial has both text and a description"):
         score_annotator(again.select(slice(100, None)))
 
@@ -152,12 +161,37 @@ def test_a_test_table_is_scored_in_any_spelling_but_never_trained_on(command, ha
     )
 
 
+def test_synthetic_trials_are_labelled_when_only_the_test_table_is(command, halves):
+    training, test = map(trial_table, halves)
+    training.assign(trial=training["trial"].str.removeprefix("synthetic-")).to_csv(
+        "train.csv", index=False
+    )
+    test.to_csv("test.csv", index=False)
+    options = "--corpus", "train.csv", "--test", "test.csv", "--models", "greedy", "--out", "out"
+    command("benchmark", *options, "--no-figures")
+    command("figures", "out")
+    command("report", "out")
+    for name in ("leaderboard.md", "leaderboard.tex", "leaderboard.svg", "report.html"):
+        assert "synthetic data" in Path("out", name).read_text(encoding="utf-8")
+
+
+def test_texts_get_attributes_only_in_folds_that_have_annotated_trials_to_learn_from():
+    trials = sample_corpus(26)
+    said = [words * (n < 13) for n, words in enumerate(trials.column("description"))]
+    given = trials.trial_frame()[["trial", "text"]].assign(model="copy")
+    result = score_speakers(trials.with_columns(description=said), predictions=given)
+    table = result.said.query("model == 'copy'")
+    assert table["labelled_by"].tolist() == [""] * 13 + ["model"] * 13
+    assert table["description"].isna().tolist() == [True] * 13 + [False] * 13
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("--alpha 2", "--alpha is for --task listen or say"),
         ("--task listen --subset van-deemter", "--subset is for --task describe"),
         ("--task listen --models GP", "unknown listener 'GP'"),
+        ("--task say --models global-adaptive", "nobody can be adapted to; try --folds trial"),
         ("--task say --decoding dice", "unknown decoding 'dice'"),
         ("--task listen --circular size=360 --jobs 1", "size cannot be circular"),
         ("--task listen --language-model nothing:Here", "cannot be loaded"),

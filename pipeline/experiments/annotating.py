@@ -10,8 +10,7 @@ import pandas as pd
 from pipeline.experiments import text_trials
 from pipeline.experiments.text_trials import TextTrials
 from pipeline.scoring.scores import agreement
-from pipeline.trials.columns import LABEL_CONFIDENCE, LABELLED_BY, MODEL, model_labelled
-from pipeline.trials.corpus import Array, Corpus, as_corpus
+from pipeline.trials.corpus import LABEL_CONFIDENCE, LABELLED_BY, MODEL, Array, Corpus, as_corpus
 from pipeline.trials.exporting import trial_table
 from pipeline.trials.sheet import SheetSource
 from pipeline.words.annotator import Annotator
@@ -32,7 +31,7 @@ def fill_descriptions(corpus: Corpus, unit: str = "words") -> pd.DataFrame:
         unit: "words", or "characters".
     """
     corpus = as_corpus(corpus).alone()
-    annotator = Annotator(unit=unit).fit(_without(corpus, model_labelled(corpus)))
+    annotator = Annotator(unit=unit).fit(_as_given(corpus))
     wanted = (
         (corpus.lengths() == 0) & (corpus.column("text") != "") & (corpus.column("targets") == 1)
     )
@@ -48,7 +47,9 @@ def fill_descriptions(corpus: Corpus, unit: str = "words") -> pd.DataFrame:
         (LABEL_CONFIDENCE, found["confidence"].round(3).to_numpy()),
     ):
         column = np.where(
-            rows | (table["target"] == 0), "", table.pop(name) if name in table else ""
+            rows | (table["target"] == 0),
+            "",
+            table.pop(name).astype(object).fillna("") if name in table else "",
         ).astype(object)
         column[targets] = values
         table.insert(table.columns.get_loc("text"), name, column)
@@ -83,8 +84,8 @@ def score_annotator(
         seed: for folds and intervals, and for which trials count as annotated.
         jobs: worker processes; by default, as many as pay.
     """
-    given = [own and _without(own, model_labelled(as_corpus(own))) for own in (corpus, test)]
-    data = TextTrials.of(given[0], folds, seed, given[1])  # type: ignore[arg-type]
+    test = None if test is None else _as_given(as_corpus(test, "test"))
+    data = TextTrials.of(_as_given(as_corpus(corpus)), folds, seed, test)
     fewest = min(len(training.described()) for training, _ in data.splits())
     settings = {str(n): (n, False) for n in ANNOTATED if n < fewest} | {ALL: (None, False)}
     if any(corpus.column("spans")):
@@ -132,6 +133,10 @@ def _read_fold(
         found["dice", name], _, found["accuracy", name] = scores.T
         found["confidence", name] = read["confidence"].to_numpy()
     return pd.DataFrame(found)
+
+
+def _as_given(corpus: Corpus) -> Corpus:
+    return _without(corpus, corpus.model_labelled())
 
 
 def _without(corpus: Corpus, hidden: Array) -> Corpus:

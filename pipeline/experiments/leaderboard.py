@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, as_names, choice, refuse, some, whole
+from pipeline.errors import PipelineError, as_names, choice, refuse, whole
 from pipeline.experiments.cross_validation import HeldOut, cross_validate
 from pipeline.experiments.subsets import select_subset
 from pipeline.resampling import speaker_numbers
 from pipeline.scoring.agreement import with_other_people
-from pipeline.scoring.folds import SCHEMES, assign_folds, held_apart, knows_speakers
+from pipeline.scoring.folds import NOBODY_KNOWN, SCHEMES, assign_folds, held_apart, knows_speakers
 from pipeline.scoring.predictions import read_predictions
 from pipeline.scoring.scores import AGREEMENT, SCORES, Judge
-from pipeline.scoring.standings import HUMANS, Scored
+from pipeline.scoring.standings import HUMANS, Scored, check_names
 from pipeline.speakers.classic import Preference
 from pipeline.speakers.registry import Factory, built_in, is_built_in, resolve
 from pipeline.text import spelling_key
@@ -22,8 +22,6 @@ from pipeline.trials.columns import require_noun, with_noun
 from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.spelling import Vocabulary, typed_form
-
-NOBODY_KNOWN = "no held-out speaker is in training, so nobody can be adapted to; try --folds trial"
 
 
 @dataclass(frozen=True)
@@ -83,10 +81,8 @@ def run_leaderboard(
         models = resolve(as_names(models, "models"), groups)
 
     given = {} if predictions is None else read_predictions(predictions, trials, corpus)
-    names = [spelling_key(name) for name in (HUMANS, *models, *given)]
-    if clashes := sorted({name for name in names if names.count(name) > 1}):
-        raise PipelineError(f"two rows of the leaderboard would be {some(clashes)}; rename one")
-    if len(names) == 1:
+    check_names([HUMANS, *models, *given])
+    if not (models or given):
         raise PipelineError("no model to score; name at least one")
     dealt = training is None and isinstance(folds, str) and folds.lower() in SCHEMES
     if whole(repeats, "repeats", 1, 100) > 1 and not dealt:
@@ -188,7 +184,7 @@ def _prediction_table(
     distinct = {words for a in answers.values() for ties in a.descriptions for words in ties}
     typed = {words: typed_form(words) for words in {(), *distinct}}
     domains, names = trials.column("domain"), trials.column("trial")
-    as_in_file = np.argsort(pd.Index(corpus.column("trial")).get_indexer_for(names))
+    as_in_file = corpus.file_order(names)
     rows = [
         (domains[row], model, names[row], tie, typed[words])
         for model, answer in answers.items()

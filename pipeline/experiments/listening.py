@@ -13,7 +13,7 @@ from pipeline.errors import as_names, choice, number
 from pipeline.experiments import text_trials
 from pipeline.experiments.text_trials import TextTrials
 from pipeline.models.problem import chosen_counts
-from pipeline.scoring.standings import HUMANS
+from pipeline.scoring.standings import HUMANS, NO_WORDS, check_names
 from pipeline.scoring.texts import read_correct
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.sheet import SheetSource
@@ -23,7 +23,6 @@ from pipeline.words.learned import TextModel
 from pipeline.words.plugged import as_language
 from pipeline.words.talking import LISTENERS, LISTENING_ALPHA, Beliefs, picks_target
 
-NO_WORDS = "no words"
 WORDS_FOLLOWED = 12
 
 
@@ -69,7 +68,7 @@ def score_listeners(
     data, alpha = TextTrials.of(corpus, folds, seed, test), number(alpha, "alpha", 0)
     trials = data.trials
     others = {} if predictions is None else read_correct(predictions, trials, data.whole)
-    text_trials.check_names([NO_WORDS, HUMANS, *names, *others])
+    check_names([NO_WORDS, HUMANS, *names, *others])
     if "chosen" in trials.set_aside:
         others[HUMANS] = _peoples_accuracy(trials)
 

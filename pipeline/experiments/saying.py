@@ -10,24 +10,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import as_names, choice, number
+from pipeline.errors import PipelineError, as_names, choice, number
 from pipeline.experiments import text_trials
 from pipeline.experiments.text_trials import TextTrials
 from pipeline.scoring import texts as text_scores
-from pipeline.scoring.folds import knows_speakers
+from pipeline.scoring.folds import NOBODY_KNOWN, knows_speakers
 from pipeline.scoring.scores import SCORES, Judge
-from pipeline.scoring.standings import HUMANS
+from pipeline.scoring.standings import HUMANS, check_names
 from pipeline.trials.columns import require_noun
-from pipeline.trials.corpus import Array, Corpus
+from pipeline.trials.corpus import LABELLED_BY, MODEL, Array, Corpus
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.spelling import typed_form
 from pipeline.words import talking, tokens
 from pipeline.words.annotator import Annotator
 from pipeline.words.learned import Reader, TextModel
 from pipeline.words.plugged import as_language
-from pipeline.words.talking import DECODINGS, SPEAKERS, SPEAKING_ALPHA, picks_target
+from pipeline.words.talking import ADAPTIVE, DECODINGS, SPEAKERS, SPEAKING_ALPHA, picks_target
 
 MOST_FREQUENT = "most-frequent"
+ONLY_LEARNED_ADAPT = "a plugged-in language model does not know who speaks; leave this one out"
 ATTRIBUTE_SCORES = {
     "dice": "dice",
     "uniqueness": "uniqueness",
@@ -80,13 +81,15 @@ def score_speakers(
     how = number(alpha, "alpha", 0), choice(decoding or language.decoding, DECODINGS, "decoding")
     data = TextTrials.of(corpus, folds, seed, test)
     trials, noun = data.trials, require_noun(corpus)
+    can_adapt = learns and knows_speakers(trials, data.folds, data.training)
     if speakers is None:
-        speakers = SPEAKERS[
-            : 3 + (learns and knows_speakers(trials, data.folds, data.training))
-        ] * (predictions is None)
+        speakers = [name for name in SPEAKERS if can_adapt or name != ADAPTIVE]
+        speakers *= predictions is None
     names = [choice(name, SPEAKERS, "speaker") for name in as_names(speakers, "speakers")]
+    if ADAPTIVE in names and not can_adapt:
+        raise PipelineError(f"{ADAPTIVE}: {NOBODY_KNOWN if learns else ONLY_LEARNED_ADAPT}")
     given = {} if predictions is None else text_scores.read_texts(predictions, trials, data.whole)
-    text_trials.check_names([*names, *given, MOST_FREQUENT, HUMANS])
+    check_names([*names, *given, MOST_FREQUENT, HUMANS])
     if not learns:
         spoken = talking.say(language, trials.without_descriptions(), names, *how)
         given = {name: np.array(texts, object) for name, texts in spoken.items()} | given
@@ -95,7 +98,10 @@ def score_speakers(
     work = partial(_say_and_read, settings, names * learns, how, list(given))
     parts = data.each_split(work, jobs, *given.values())
     said = pd.concat([own.assign(row=rows[own["row"]]) for rows, own in parts], ignore_index=True)
-    said = said.assign(**_scores(said, trials, settings.unit, noun))
+    peoples = tokens.of_trials(trials, settings.unit)
+    said["tokens"] = [tokens.split(text, settings.unit) for text in said["text"]]
+    said["reference"] = [peoples[row] for row in said["row"]]
+    said = said.assign(**_scores(said, trials, noun))
 
     order = list(dict.fromkeys([*names, *given, MOST_FREQUENT, HUMANS]))
     scores = {
@@ -113,18 +119,19 @@ def score_speakers(
         if name in said
     }
     table = text_trials.standings(trials, scores, seed)
-    bleu, signature = _bleu(table, said, trials, settings.unit)
+    bleu, signature = _bleu(table, said, trials)
     table.insert(table.columns.get_loc("identified"), "bleu", bleu)
     shown = said[said["model"] != HUMANS].assign(
         trial=lambda own: trials.column("trial")[own["row"]]
     )
-    if "description" in shown:
-        shown = shown.assign(description=shown["description"].map(typed_form), labelled_by="model")
+    if "description" in shown:  # a fold with no annotated trial to learn from has none
+        shown["description"] = shown["description"].map(typed_form, na_action="ignore")
+        shown[LABELLED_BY] = np.where(shown["description"].notna(), MODEL, "")
     return SayingResult(
         texts=table,
         text_pairs=text_trials.pairs(trials, {n: scores[n] for n in COMPARED if n in scores}, seed),
         said=data.as_in_file(
-            shown.filter(["model", "trial", "text", "identified", "description", "labelled_by"])
+            shown.filter(["model", "trial", "text", "identified", "description", LABELLED_BY])
         ),
         counts=data.counts(),
         bleu_signature=signature,
@@ -167,14 +174,12 @@ def _most_frequent(training: Corpus, unseen: Corpus, model: TextModel) -> list[s
     return [model.join(usual.get(domain, ())) for domain in unseen.column("domain")]
 
 
-def _scores(said: pd.DataFrame, trials: Corpus, unit: str, noun: str | None) -> dict[str, Array]:
-    peoples, rows = tokens.of_trials(trials, unit), said["row"].to_numpy()
-    texts = [tokens.split(text, unit) for text in said["text"]]
-    distance = text_scores.edit_distances(texts, [peoples[row] for row in rows])
+def _scores(said: pd.DataFrame, trials: Corpus, noun: str | None) -> dict[str, Array]:
+    distance = text_scores.edit_distances(said["tokens"], said["reference"])
     found = {
         "edit_distance": distance,
         "accuracy": 1.0 * (distance == 0),
-        "length": np.array([*map(len, texts)]),
+        "length": said["tokens"].map(len).to_numpy(),
     }
     if "description" in said:
         values = np.full((len(said), len(SCORES)), np.nan)
@@ -190,14 +195,11 @@ def _scores(said: pd.DataFrame, trials: Corpus, unit: str, noun: str | None) -> 
     return found
 
 
-def _bleu(
-    table: pd.DataFrame, said: pd.DataFrame, trials: Corpus, unit: str
-) -> tuple[list[float], str]:
-    peoples, values = tokens.of_trials(trials, unit), []
+def _bleu(table: pd.DataFrame, said: pd.DataFrame, trials: Corpus) -> tuple[list[float], str]:
+    values = []
     groups = said.groupby([trials.column("domain")[said["row"]], "model"])
     for domain, model in zip(table["domain"], table["model"]):
         own = groups.get_group((domain, model))
-        texts = [tokens.split(text, unit) for text in own["text"]]
-        value, signature = text_scores.bleu(texts, [peoples[row] for row in own["row"]])
+        value, signature = text_scores.bleu(own["tokens"], own["reference"])
         values.append(np.nan if model == HUMANS else value)
     return values, signature

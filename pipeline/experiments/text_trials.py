@@ -1,18 +1,16 @@
 """What the experiments on typed text share: held-out trials, and tables by domain."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, some
 from pipeline.parallel import spread
 from pipeline.resampling import mean_with_interval, speaker_numbers
 from pipeline.scoring.folds import assign_folds, held_apart
 from pipeline.scoring.standings import paired
-from pipeline.text import spelling_key
 from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.sheet import SheetSource
 
@@ -67,8 +65,7 @@ class TextTrials(NamedTuple):
         }
 
     def as_in_file(self, table: pd.DataFrame) -> pd.DataFrame:
-        place = pd.Index(self.whole.column("trial")).get_indexer_for(table["trial"])
-        return table.iloc[np.argsort(place, kind="stable")].reset_index(drop=True)
+        return table.iloc[self.whole.file_order(table["trial"])].reset_index(drop=True)
 
 
 def standings(trials: Corpus, scores: Mapping[str, pd.DataFrame], seed: int) -> pd.DataFrame:
@@ -100,9 +97,3 @@ def pairs(trials: Corpus, scores: Mapping[str, pd.DataFrame], seed: int) -> pd.D
     }
     levels = ["domain", "score"]
     return pd.concat(tables, names=levels).reset_index(levels).reset_index(drop=True)
-
-
-def check_names(names: Sequence[str]) -> None:
-    keys = [spelling_key(name) for name in names]
-    if clashes := sorted({key for key in keys if keys.count(key) > 1}):
-        raise PipelineError(f"two rows of the results would be {some(clashes)}; rename one")

@@ -8,7 +8,7 @@ import pandas as pd
 from pipeline.errors import some
 from pipeline.fitting.estimation import CONVERGED
 from pipeline.reporting.tables import rounded, with_interval
-from pipeline.scoring.standings import HUMANS
+from pipeline.scoring.standings import HUMANS, NO_WORDS
 from pipeline.trials.trial import Trial
 
 Tables = Mapping[str, pd.DataFrame]
@@ -99,7 +99,7 @@ def fit(tables: Tables) -> Iterator[str]:
 def listening(tables: Tables) -> Iterator[str]:
     for domain, rows in tables["listeners"].groupby("domain"):
         pairs, trials = pairs_of(tables["listener_pairs"], domain, "accuracy"), rows["trials"].max()
-        models = rows[~rows["model"].isin([HUMANS, "no words"])]
+        models = rows[~rows["model"].isin([HUMANS, NO_WORDS])]
         finding = _leader(models, pairs, "accuracy", "accuracy")
         for people in rows.loc[rows["model"] == HUMANS, "accuracy"]:
             finding += f" People reach {rounded(people)}."

@@ -34,6 +34,13 @@ class Results:
         listed = any(name in run["files"] for run in self.runs.values())
         return listed and (self.folder / name).is_file()
 
+    def is_synthetic(self, command: str) -> bool:
+        """Whether a run learned from synthetic trials, or scored them."""
+        return self.corpus["synthetic"] or "test_synthetic" in self.settings(command)
+
+    def settings(self, command: str) -> Record:
+        return self.runs[command].get("settings", {})
+
     def table(self, name: str) -> pd.DataFrame:
         return read_csv(self.folder / f"{name}.csv")
 

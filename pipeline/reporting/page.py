@@ -15,7 +15,7 @@ from pipeline.reporting.trial_views import Views
 def render_page(results: Results) -> str:
     shown, data = [], Views(results).data()
     for section, tables in sections(results):
-        for plate, figures in gallery.draw_apart(tables, results.corpus["synthetic"]):
+        for plate, figures in gallery.draw_apart(tables, results.is_synthetic(section.run)):
             pictures = [
                 (figure.get_figwidth(), base64.b64encode(render(figure, "png")).decode())
                 for figure in figures

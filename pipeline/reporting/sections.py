@@ -18,6 +18,7 @@ from pipeline.reporting.leaderboard_table import (
     readable,
 )
 from pipeline.reporting.tables import rounded, with_interval, with_intervals
+from pipeline.trials.corpus import MODEL_LABELLED_NOTE
 from pipeline.trials.trial import Trial
 
 MOST_ROWS = 1_000
@@ -71,15 +72,26 @@ def sections(results: Results) -> Iterator[tuple[Section, Tables]]:
     for run in (name for name in dict.fromkeys(order) if name in results.runs):
         tables = glossary.with_full_names(results.tables(run))
         section = makers[run](tables, results)
-        section.covers = findings.covered(results.runs[run].get("trials", {}))
-        if test := results.runs[run].get("settings", {}).get("test"):
-            section.covers += f" The scored trials are those of {test}."
+        section.covers = _covered(results, run)
         yield section, tables
+
+
+def _covered(results: Results, run: str) -> str:
+    sentences, settings = (
+        [findings.covered(results.runs[run].get("trials", {}))],
+        results.settings(run),
+    )
+    if "test" in settings:
+        kind = "the synthetic ones" if "test_synthetic" in settings else "those"
+        sentences.append(f"The scored trials are {kind} of {settings['test']}.")
+    if labelled := results.runs[run].get("reader", {}).get(MODEL_LABELLED_NOTE):
+        sentences.append(f"{labelled:,} of their descriptions are model-labelled.")
+    return " ".join(sentences)
 
 
 def _two_word(tables: Tables, results: Results) -> Section:
     summary, notes = tables["summary"], []
-    if results.corpus["tuna"] and printed.are_the_papers(results.runs["evaluate"]["settings"]):
+    if results.corpus["tuna"] and printed.are_the_papers(results.settings("evaluate")):
         summary = printed.beside_two_word_optima(summary)
         notes = [
             "The counts differ from those that Cohn-Gordon, Goodman and Potts print. "
@@ -102,7 +114,7 @@ def _sensitivity(tables: Tables, results: Results) -> Section:
 def _leaderboard(tables: Tables, results: Results) -> Section:
     board, shown = tables["leaderboard"], readable(tables["leaderboard"])
     shown.insert(3, BEHIND, behind_the_best(board, tables["comparisons"], "dice"))
-    missing = results.runs["benchmark"].get("settings", {}).get("missing", {})
+    missing = results.settings("benchmark").get("missing", {})
     return Section(
         "benchmark",
         "Leaderboard",
@@ -110,7 +122,7 @@ def _leaderboard(tables: Tables, results: Results) -> Section:
         "person who described them.",
         [*findings.leaderboard(tables)],
         [_table("Speakers of attributes", shown, glossary.explain_speaker)],
-        footnotes(board, results.corpus["synthetic"], missing),
+        footnotes(board, results.is_synthetic("benchmark"), missing),
     )
 
 

@@ -12,6 +12,7 @@ from pipeline.experiments.explorer import explore, restored_trials, trials_file
 from pipeline.experiments.two_word import Settings
 from pipeline.reporting.folder import Results
 from pipeline.reporting.glossary import fitted_ending
+from pipeline.trials.corpus import LABELLED_BY
 from pipeline.trials.trial import Trial, make_word
 
 View = dict[str, Any]
@@ -30,8 +31,10 @@ class Views:
             saved = json.loads((results.folder / trials_file(run)).read_bytes())
             trials = restored_trials(saved)
             self._placeholders |= trials.placeholders
-            for trial in trials:
-                self._views.setdefault((self._source(run), trial.id), self._scene(trial))
+            for trial, record in zip(trials, saved["trials"]):
+                if (key := (self._source(run), trial.id)) not in self._views:
+                    mark = {"modelLabelled": True} if LABELLED_BY in record else {}
+                    self._views[key] = self._scene(trial) | mark
             if run == "evaluate":
                 self._add_two_word(explore(trials, saved["inventories"], self._settings()))
         self._add("benchmark", "predictions", "described", "description")
@@ -55,10 +58,10 @@ class Views:
         }
 
     def _settings(self) -> Settings:
-        return Settings(**self._results.runs["evaluate"]["settings"])
+        return Settings(**self._results.settings("evaluate"))
 
     def _source(self, run: str) -> str:
-        return self._results.runs[run].get("settings", {}).get("test", "")
+        return self._results.settings(run).get("test", "")
 
     def _numbered(self, words: Iterable[str]) -> list[int]:
         return [self._number[word] for word in words]

@@ -16,6 +16,7 @@ from pipeline.trials.spelling import spelled_like
 
 SCHEMES = ("speaker", "scene", "trial")
 FOLDS = 5
+NOBODY_KNOWN = "no held-out speaker is in training, so nobody can be adapted to; try --folds trial"
 
 
 def assign_folds(

@@ -1,6 +1,6 @@
 """Per-trial scores to tables of means and of paired differences, with intervals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pipeline.errors import PipelineError, some
 from pipeline.resampling import mean_with_interval
 from pipeline.scoring.scores import SCORES
+from pipeline.text import spelling_key
 from pipeline.trials.corpus import Array
 
-HUMANS = "humans"
+HUMANS, NO_WORDS = "humans", "no words"  # rows for reference, which are no rivals
 LIKELIHOOD = "log_likelihood"
 COMPARED = ("dice", "accuracy", "over_specification_without_noun")
 
@@ -60,6 +62,12 @@ class Scored:
             for name, values in measures.items()
         ]
         return pd.concat(tables)
+
+
+def check_names(names: Sequence[str]) -> None:
+    keys = [spelling_key(name) for name in names]
+    if clashes := sorted({key for key in keys if keys.count(key) > 1}):
+        raise PipelineError(f"two rows of the results would be {some(clashes)}; rename one")
 
 
 def likelihood_standings(log_probability: Array, speakers: Array, seed: int) -> pd.DataFrame:

@@ -15,13 +15,11 @@ import pandas as pd
 
 from pipeline.errors import PipelineError, some, unknown
 from pipeline.text import spelling_key
-from pipeline.trials.corpus import LABELS, LISTENING, Array, Corpus
+from pipeline.trials.corpus import KEPT_ASIDE, LABELS, LISTENING, Array, Corpus
 from pipeline.trials.sheet import Sheet
 from pipeline.trials.spelling import Vocabulary
 from pipeline.trials.trial import DEFAULT_NOUN, TUNA_ATTRIBUTES, name_of
 
-LABELLED_BY, LABEL_CONFIDENCE, MODEL = "labelled_by", "label_confidence", "model"  # see `annotate`
-KEPT_ASIDE = ("chosen", LABELLED_BY, LABEL_CONFIDENCE)
 RESERVED = ("trial", "target", "description", "text", *KEPT_ASIDE, *LABELS, *LISTENING)
 NO_NOUN = "none"
 NOUNS = (DEFAULT_NOUN, "noun", "category", "kind", "object", "shape", "gender")
@@ -99,16 +97,6 @@ def with_noun(corpus: Corpus, noun: str | None) -> Corpus:
         return corpus
     return replace(
         corpus, noun=noun if noun == NO_NOUN else Vocabulary(corpus.attributes).name(noun)
-    )
-
-
-def model_labelled(corpus: Corpus) -> Array:
-    """Which trials have a description that `annotate` gave, and nobody has reviewed."""
-    if LABELLED_BY not in corpus.set_aside:
-        return np.zeros(len(corpus), bool)
-    marks = corpus.set_aside[LABELLED_BY][corpus.column("first")].astype(str)
-    return np.array([mark.lower() == MODEL for mark in map(str, marks)], bool) & (
-        corpus.lengths() > 0
     )
 
 

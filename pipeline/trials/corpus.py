@@ -18,6 +18,9 @@ Array = NDArray[Any]
 
 LABELS = ("domain", "speaker", "scene", "condition")
 LISTENING = ("listener", "heard")
+LABELLED_BY, LABEL_CONFIDENCE, MODEL = "labelled_by", "label_confidence", "model"  # see `annotate`
+KEPT_ASIDE = ("chosen", LABELLED_BY, LABEL_CONFIDENCE)
+MODEL_LABELLED_NOTE = "descriptions that are model-labelled"
 SYNTHETIC_PREFIX = "synthetic-"
 TRIALS_AT_ONCE = 2_000
 
@@ -107,10 +110,14 @@ class Corpus:
         """In the order of the trials' names, so that the file's order can change no result."""
         return self.select(np.argsort(self.column("trial"), kind="stable"))
 
+    def file_order(self, names: Any) -> Array:
+        """What sorts these names of trials back into this corpus's order."""
+        return np.argsort(pd.Index(self.column("trial")).get_indexer_for(names), kind="stable")
+
     def without_descriptions(self) -> "Corpus":
         """The same scenes with nothing left of what people said."""
         nothing = dict.fromkeys(("description", "logical_form", "spans"), [()] * len(self))
-        aside = {name: column for name, column in self.set_aside.items() if name != "chosen"}
+        aside = {name: column for name, column in self.set_aside.items() if name not in KEPT_ASIDE}
         return replace(self.with_columns(text=[""] * len(self), **nothing), set_aside=aside)
 
     def with_columns(self, **columns: Any) -> "Corpus":
@@ -138,6 +145,13 @@ class Corpus:
         singular = self.singular()
         with_text = singular.select(singular.column("text") != "")
         return with_text.require("trial with a single target has `text`; add that column")
+
+    def model_labelled(self) -> Array:
+        """Which trials have a description that `annotate` gave, and nobody has reviewed."""
+        if LABELLED_BY not in self.set_aside:
+            return np.zeros(len(self), bool)
+        marks = self.set_aside[LABELLED_BY][self.column("first")]
+        return np.array([str(mark).lower() == MODEL for mark in marks], bool) & (self.lengths() > 0)
 
     def people(self) -> Array:
         """Who responded in each trial: its listener if something was heard, else its speaker."""

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 from lxml import etree
 
-from pipeline.trials.corpus import LABELS, LISTENING, Corpus, as_corpus
+from pipeline.trials.corpus import (
+    KEPT_ASIDE,
+    LABELLED_BY,
+    LABELS,
+    LISTENING,
+    MODEL,
+    Corpus,
+    as_corpus,
+)
 from pipeline.trials.spelling import typed_form
 from pipeline.trials.trial import Description, Trial, split_word
 
@@ -25,8 +33,8 @@ def trial_table(corpus: Corpus) -> pd.DataFrame:
         table.insert(
             3, "text", np.where(table["target"], np.repeat(corpus.column("text"), sizes), "")
         )
-    if "chosen" in corpus.set_aside:
-        table.insert(2, "chosen", corpus.full_frame()["chosen"])
+    for name in (name for name in KEPT_ASIDE if name in corpus.set_aside):
+        table.insert(table.columns.get_loc("description"), name, corpus.alone().set_aside[name])
     for label in [*LABELS, *(name for name in LISTENING if corpus.column(name).any())][::-1]:
         table.insert(1, label, np.repeat(corpus.column(label), sizes))
     return table.astype({"target": int})
@@ -34,8 +42,9 @@ def trial_table(corpus: Corpus) -> pd.DataFrame:
 
 def records(corpus: Corpus) -> Iterator[dict[str, Any]]:
     """Each trial as plain data for JSON."""
-    for trial in corpus:
-        yield {"trial": trial.id, **{name: getattr(trial, name) for name in RECORD_FIELDS}}
+    for trial, labelled in zip(corpus, corpus.model_labelled()):
+        record = {"trial": trial.id, **{name: getattr(trial, name) for name in RECORD_FIELDS}}
+        yield record | ({LABELLED_BY: MODEL} if labelled else {})
 
 
 def from_records(plain: Iterable[dict[str, Any]]) -> Corpus:

@@ -13,14 +13,20 @@ from pipeline import limits
 from pipeline.errors import PipelineError, refuse
 from pipeline.text import spelling_key
 from pipeline.trials.columns import (
-    KEPT_ASIDE,
     RESERVED,
     USUAL_ATTRIBUTES,
     Objects,
     assign_roles,
-    model_labelled,
 )
-from pipeline.trials.corpus import LABELS, LISTENING, Array, Corpus, make_table
+from pipeline.trials.corpus import (
+    KEPT_ASIDE,
+    LABELS,
+    LISTENING,
+    MODEL_LABELLED_NOTE,
+    Array,
+    Corpus,
+    make_table,
+)
 from pipeline.trials.header import Headings
 from pipeline.trials.sheet import NOT_AVAILABLE, Sheet, SheetSource, read_sheet
 from pipeline.trials.spelling import Vocabulary, fill
@@ -95,7 +101,7 @@ def read_trial_table(
         },
         placeholders=TUNA_PLACEHOLDERS if is_tunas else frozenset(),
     )
-    labelled = {"descriptions that are model-labelled": int(model_labelled(corpus).sum())}
+    labelled = {MODEL_LABELLED_NOTE: int(corpus.model_labelled().sum())}
     return replace(corpus, notes={**corpus.notes, **labelled})
 
 

@@ -1,4 +1,4 @@
-"""Which tokens name which attribute values, learned from text alone (IBM Model 1).
+"""Which tokens name which attribute values, learned with no marked spans (IBM Model 1).
 
 Each token is said for one of the target's values, or for none. A value starts with the tokens of
 its own spelling. Unlike a network, this needs few different targets to carry over to new ones.

@@ -17,7 +17,8 @@ from pipeline.words.search import Text, sample, search
 from pipeline.words.tokens import Tokens
 
 LISTENERS = ("literal", "global", "incremental")
-SPEAKERS = (*LISTENERS, "global-adaptive")
+ADAPTIVE = "global-adaptive"
+SPEAKERS = (*LISTENERS, ADAPTIVE)
 DECODINGS = ("closest", "probable")
 LISTENING_ALPHA, SPEAKING_ALPHA = 1.0, 1.5  # by default
 # Texts about any object in the scene keep the usual frame, such as "the man with", in view.

@@ -151,7 +151,8 @@ function heardText({ heard = {} }) {
 function trialView(trial) {
   const objects = objectsOf(trial);
   const part = (title, rows, show) => (rows ? [heading(title), show(rows)] : []);
-  const said = [trial.text && `“${trial.text}”`, spell(trial.said)].filter(Boolean);
+  const labels = spell(trial.said) + (trial.modelLabelled ? " (model-labelled)" : "");
+  const said = [trial.text && `“${trial.text}”`, labels].filter(Boolean);
   return [
     note([trial.domain === "all" ? "" : trial.domain, trial.condition].filter(Boolean).join(" · ")),
     definitions([["The person said", said.length ? said : ["nothing that was recorded"]]]),
