@@ -25,7 +25,7 @@ THEIR_FOLDS = (
     "benchmark --folds {data}/monroe_potts_2015/folds.csv "
     "--predictions {data}/monroe_potts_2015/predictions.csv --models learned"
 )
-LEARNED = "--models learned,incremental-algorithm"
+LEARNED = "--models learned,incremental-algorithm,incremental-algorithm-untuned"
 MORE = {
     "any-length": ["evaluate --max-words any"],
     "fitted": [
@@ -37,7 +37,6 @@ MORE = {
         "benchmark --folds scene --task listen",
     ],
     "by-trial": ["benchmark --folds trial --task say --models global,global-adaptive"],
-    "alpha-6": ["benchmark --task say --alpha 6 --models global"],
     "van-deemter": ["benchmark --subset van-deemter --models incremental-algorithm,full-brevity"],
     "monroe-potts": [THEIR_FOLDS + ",learned-adaptive"],
     "monroe-potts-probable": [THEIR_FOLDS + " --decoding probable"],

@@ -44,6 +44,7 @@ _SPEAKERS = {
     "full-brevity": "the shortest description that singles out the target",
     "greedy": "keeps adding the attribute that rules out most",
     "incremental-algorithm": "adds useful attributes in a fixed order (Dale and Reiter)",
+    "incremental-algorithm-untuned": "adds useful attributes, the most often mentioned first",
     "most-frequent": "the commonest attributes, whatever the scene",
     "humans": "people; their agreement is with others who described the same scene",
 }

@@ -79,14 +79,8 @@ class Greedy(Algorithm):
         return [said]
 
 
-class IncrementalAlgorithm(Algorithm):
-    """Dale and Reiter: in order of preference, add each attribute that rules something out.
-
-    Unless an order is given, it takes the one that does best on the training trials.
-    """
-
-    def _order(self, trials: Corpus, usual: list[str], noun: str | None) -> Sequence[str]:
-        return best_order(trials, usual, noun)
+class UntunedIncrementalAlgorithm(Algorithm):
+    """Dale and Reiter: in order of preference, add each attribute that rules something out."""
 
     def choose(self, trial: Trial, preferred: list[str], noun: list[str]) -> Ties:
         said: Description = ()
@@ -95,6 +89,13 @@ class IncrementalAlgorithm(Algorithm):
             if newly := trial.ruled_out(word) & ~excluded:
                 said, excluded = (*said, word), excluded | newly
         return [said]
+
+
+class IncrementalAlgorithm(UntunedIncrementalAlgorithm):
+    """Unless an order is given, it takes the one that does best on the training trials."""
+
+    def _order(self, trials: Corpus, usual: list[str], noun: str | None) -> Sequence[str]:
+        return best_order(trials, usual, noun)
 
 
 class MostFrequent(PerDomain[frozenset[str]]):

@@ -14,6 +14,7 @@ from pipeline.speakers.classic import (
     IncrementalAlgorithm,
     MostFrequent,
     Preference,
+    UntunedIncrementalAlgorithm,
 )
 from pipeline.speakers.learned import LearnedSpeaker
 from pipeline.speakers.protocol import Speaker
@@ -45,6 +46,7 @@ def built_in(
         speaker = partial(LearnedSpeaker, incremental, decoding=decoding)
         learned |= {name: speaker, f"{name}-adaptive": partial(speaker, adaptive=True)}
         ablations |= {name: speaker, f"{name}-literal": partial(speaker, pragmatic=False)}
+    ablations["incremental-algorithm-untuned"] = partial(UntunedIncrementalAlgorithm, noun)
     refitted: dict[str, Factory] = {
         f"{m}-{kind}-fitted": partial(FittedSpeaker, m, utterances=kind, noun=noun)
         for kind in ("attested", "grammar")
