@@ -46,6 +46,7 @@ PLATES = (
         "sensitivity",
         two_word_figures.sensitivity_figure,
         "Where IP's optima are longer than GP's",
+        ("domain", "alpha"),
     ),
     Plate(
         "leaderboard",
