@@ -19,7 +19,7 @@ from pipeline.reporting.tables import with_intervals
 from pipeline.speakers.registry import make_users_object
 from pipeline.words.hugging_face import HuggingFaceModel
 from pipeline.words.learned import TextModel
-from pipeline.words.talking import LISTENERS, LISTENING_ALPHA, SPEAKING_ALPHA
+from pipeline.words.talking import LISTENERS, LISTENING_ALPHA
 from pipeline.words.tokens import UNITS
 
 HUGGING_FACE = "hf:"
@@ -34,7 +34,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--alpha",
         type=float,
         metavar="X",
-        help=f"rationality (default: {LISTENING_ALPHA:g} to listen, {SPEAKING_ALPHA:g} to say)",
+        help=f"rationality (default: {LISTENING_ALPHA:g} to listen; to say, fitted in training)",
     )
     add(
         "--circular",
@@ -116,7 +116,6 @@ def listen(options: argparse.Namespace) -> None:
 
 def say(options: argparse.Namespace) -> None:
     def score(job: corpus_cli.Job) -> Any:
-        options.alpha = SPEAKING_ALPHA if options.alpha is None else options.alpha
         how = {name: getattr(options, name) for name in ("predictions", "alpha", "decoding")}
         result = score_speakers(
             job.corpus, _model(options), options.models, **how, **_shared(options, job)

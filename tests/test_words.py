@@ -24,6 +24,7 @@ from pipeline import (
 )
 from pipeline.scoring.scores import agreement
 from pipeline.words import talking, tokens
+from pipeline.words.clarity import ALPHAS, matching_alpha
 from pipeline.words.tokens import END
 
 WORDS = ("red", "big", "cup")
@@ -247,6 +248,21 @@ def test_a_hue_comes_round_in_a_language_without_spaces():
     thousands = Trial("thousands", ({"hue": "1,200"},), (), text="x")
     with pytest.raises(PipelineError, match="'1,200'; write it without a comma"):
         TextModel().fit(Corpus.from_trials([*map(trial, range(40)), thousands]))
+
+
+def test_alpha_is_the_least_that_makes_a_speaker_as_clear_as_people(model, trials):
+    some = trials.select(trials.column("domain") == "furniture").select(slice(30))
+
+    def clarity(texts):
+        games = (TextGame(dict(enumerate(trial.entities)), model) for trial in some)
+        return np.mean([game.listener(text)[0] for game, text in zip(games, texts)])
+
+    spoken = talking.say(model, some, [("global", alpha) for alpha in ALPHAS], "probable")
+    assert clarity(spoken[0]) < clarity(spoken[-1])
+    for texts in (spoken[0], spoken[-1]):
+        found = matching_alpha(model, some.with_columns(text=texts), "probable")
+        level = clarity(texts) - 1e-6
+        assert found == next(a for a, own in zip(ALPHAS, spoken) if clarity(own) >= level)
 
 
 @pytest.fixture(scope="module")

@@ -23,9 +23,10 @@ from pipeline.trials.sheet import SheetSource
 from pipeline.trials.spelling import typed_form
 from pipeline.words import talking, tokens
 from pipeline.words.annotator import Annotator
+from pipeline.words.clarity import matching_alpha
 from pipeline.words.learned import Reader, TextModel
 from pipeline.words.plugged import as_language
-from pipeline.words.talking import ADAPTIVE, DECODINGS, SPEAKERS, SPEAKING_ALPHA, picks_target
+from pipeline.words.talking import ADAPTIVE, DECODINGS, SPEAKERS, picks_target
 
 MOST_FREQUENT = "most-frequent"
 ONLY_LEARNED_ADAPT = "a plugged-in language model does not know who speaks; leave this one out"
@@ -55,7 +56,7 @@ def score_speakers(
     folds: SheetSource = "speaker",
     test: Corpus | None = None,
     predictions: SheetSource | None = None,
-    alpha: float = SPEAKING_ALPHA,
+    alpha: float | None = None,
     decoding: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
@@ -70,7 +71,8 @@ def score_speakers(
         folds: "speaker", "scene", "trial", or a table of `trial` and `fold`.
         test: trials to score in place of folds; all of `corpus` is then for training.
         predictions: a table of `model`, `trial` and `text` to score as well.
-        alpha: the rationality of the global and incremental speakers.
+        alpha: the rationality of the global and incremental speakers. By default a `TextModel`'s is
+            fitted to each domain's training trials, and a `LanguageModel`'s is 1.5.
         decoding: "closest" to what people would type, which is a `TextModel`'s default, or the
             most "probable".
         seed: for folds, intervals and the reader, and for the default model.
@@ -78,7 +80,8 @@ def score_speakers(
     """
     language = as_language(TextModel(seed=seed) if model is None else model)
     learns = isinstance(language, TextModel)
-    how = number(alpha, "alpha", 0), choice(decoding or language.decoding, DECODINGS, "decoding")
+    alpha = alpha if alpha is None else number(alpha, "alpha", 0)
+    decoding = choice(decoding or language.decoding, DECODINGS, "decoding")
     data = TextTrials.of(corpus, folds, seed, test)
     trials, noun = data.trials, require_noun(corpus)
     can_adapt = learns and knows_speakers(trials, data.folds, data.training)
@@ -91,11 +94,12 @@ def score_speakers(
     given = {} if predictions is None else text_scores.read_texts(predictions, trials, data.whole)
     check_names([*names, *given, MOST_FREQUENT, HUMANS])
     if not learns:
-        spoken = talking.say(language, trials.without_descriptions(), names, *how)
-        given = {name: np.array(texts, object) for name, texts in spoken.items()} | given
+        each = [(name, language.speaking_alpha if alpha is None else alpha) for name in names]
+        spoken = talking.say(language, trials.without_descriptions(), each, decoding)
+        given = {name: np.array(texts, object) for name, texts in zip(names, spoken)} | given
 
     settings = language if isinstance(language, TextModel) else TextModel(seed=seed)
-    work = partial(_say_and_read, settings, names * learns, how, list(given))
+    work = partial(_say_and_read, settings, names * learns, alpha, decoding, list(given))
     parts = data.each_split(work, jobs, *given.values())
     said = pd.concat([own.assign(row=rows[own["row"]]) for rows, own in parts], ignore_index=True)
     peoples = tokens.of_trials(trials, settings.unit)
@@ -121,6 +125,8 @@ def score_speakers(
     table = text_trials.standings(trials, scores, seed)
     bleu, signature = _bleu(table, said, trials)
     table.insert(table.columns.get_loc("identified"), "bleu", bleu)
+    alphas = said.groupby([trials.column("domain")[said["row"]], "model"])["alpha"].mean()
+    table = table.join(alphas, on=["domain", "model"])
     shown = said[said["model"] != HUMANS].assign(
         trial=lambda own: trials.column("trial")[own["row"]]
     )
@@ -131,7 +137,9 @@ def score_speakers(
         texts=table,
         text_pairs=text_trials.pairs(trials, {n: scores[n] for n in COMPARED if n in scores}, seed),
         said=data.as_in_file(
-            shown.filter(["model", "trial", "text", "identified", "description", LABELLED_BY])
+            shown.filter(
+                ["model", "trial", "text", "alpha", "identified", "description", LABELLED_BY]
+            )
         ),
         counts=data.counts(),
         bleu_signature=signature,
@@ -141,7 +149,8 @@ def score_speakers(
 def _say_and_read(
     model: TextModel,
     names: list[str],
-    how: tuple[float, str],
+    alpha: float | None,
+    decoding: str,
     others: list[str],
     training: Corpus,
     tested: Corpus,
@@ -150,11 +159,18 @@ def _say_and_read(
 ) -> pd.DataFrame:
     """A row per model and trial: its text, and what a reader and an annotator make of it."""
     unseen, texts = tested.without_descriptions(), dict[str, Any](zip(others, their_texts))
+    alphas = np.full(len(tested), np.nan)
     if names:
-        texts |= talking.say(copy(model).fit(training, jobs), unseen, names, *how)
+        spoken, alphas = _say(
+            copy(model).fit(training, jobs), training, unseen, names, alpha, decoding
+        )
+        texts |= dict(zip(names, spoken))
     texts |= {MOST_FREQUENT: _most_frequent(training, unseen, model), HUMANS: tested.column("text")}
     said = pd.DataFrame(texts, dtype=object).rename_axis("row").reset_index()
     said = said.melt("row", var_name="model", value_name="text").dropna().reset_index(drop=True)
+    said["alpha"] = np.where(
+        said["model"].isin({*names} - {"literal"}), alphas[said["row"]], np.nan
+    )
     scenes = unseen.select(said["row"].to_numpy()).with_columns(text=said["text"].tolist())
 
     reader = Reader(model.unit, model.circular, model.seed).fit(training, 1)
@@ -165,6 +181,28 @@ def _say_and_read(
         annotator = Annotator(unit=model.unit).fit(training)
         said["description"] = annotator.annotate(scenes)["description"].to_numpy()
     return said
+
+
+def _say(
+    fitted: TextModel,
+    training: Corpus,
+    unseen: Corpus,
+    names: list[str],
+    alpha: float | None,
+    decoding: str,
+) -> tuple[Array, Array]:
+    """The texts [speaker, trial], and each trial's alpha."""
+    texts, alphas = np.empty((len(names), len(unseen)), object), np.empty(len(unseen))
+    known = {domain: part for domain, _, part in training.domains()}
+    for domain, rows, part in unseen.domains():
+        own = (
+            matching_alpha(fitted, known.get(domain, training), decoding)
+            if alpha is None
+            else alpha
+        )
+        texts[:, rows] = talking.say(fitted, part, [(name, own) for name in names], decoding)
+        alphas[rows] = own
+    return texts, alphas
 
 
 def _most_frequent(training: Corpus, unseen: Corpus, model: TextModel) -> list[str]:

@@ -22,9 +22,7 @@ from pipeline.words.candidates import CUES, Candidates, loose_words
 from pipeline.words.grounding import Grounding, Stream
 from pipeline.words.objects import as_entity
 
-LEAST_PROBABILITY = 0.2  # below 1/2, since new wording gets less evidence than familiar wording
 MOST_GIVEN = 10_000  # descriptions to learn from; more would take gigabytes
-PENALTY = 0.2  # towards 0 for a feature, and towards its first weight for a cue
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,9 @@ class Annotator:
         spans: whether it learns from the marked spans of TUNA's XML, where trials have them.
         unit: "words", or "characters". Scripts without spaces are read by characters either way.
     """
+
+    least_probability = 0.2  # below 1/2, since new wording gets less evidence than familiar wording
+    penalty = 0.2  # towards 0 for a feature, and towards its first weight for a cue
 
     def __init__(self, spans: bool = True, unit: str = "words") -> None:
         self.spans, self.unit = bool(spans), choice(unit, tokens.UNITS, "unit")
@@ -64,7 +65,8 @@ class Annotator:
             keys = candidates.feature_keys(words)
             right, allowed = candidates.answers(given, self.spans, self.unit)
             features = np.unique(keys[allowed])  # no other could speak for a word
-            weights = _train(candidates, _columns(features, keys), len(features), right, allowed)
+            columns = _columns(features, keys)
+            weights = _train(candidates, columns, len(features), right, allowed, self.penalty)
         self.learned = Tagger(grounding, loose, words, features, np.array(weights, np.float32))
         self.synthetic = trials.synthetic
         return self
@@ -81,7 +83,7 @@ class Annotator:
         confidence = []
         for start in range(0, len(trials), 2_000):
             part = trials.select(slice(start, start + 2_000))
-            for words, certainty in _read(self.learned, part, self.unit):
+            for words, certainty in _read(self.learned, part, self.unit, self.least_probability):
                 said.append(words)
                 confidence.append(certainty)
         index = pd.Index(trials.column("trial"), name="trial")
@@ -96,12 +98,14 @@ class Annotator:
         return description, float(confidence)
 
 
-def _read(tagger: Tagger, trials: Corpus, unit: str) -> list[tuple[Description, float]]:
+def _read(
+    tagger: Tagger, trials: Corpus, unit: str, least: float
+) -> list[tuple[Description, float]]:
     found = Candidates.of(trials, tagger.grounding, tagger.loose, unit)
     columns = _columns(tagger.features, found.feature_keys(tagger.words))
     evidence = _evidence(tagger.weights.astype(float), found.cues, columns, np)
     probability = -np.expm1(-np.bincount(found.candidate, evidence, len(found.word)))
-    taken = probability > LEAST_PROBABILITY
+    taken = probability > least
     sure = np.bincount(
         found.trial, np.log(np.where(taken, probability, 1 - probability)), len(trials)
     )
@@ -122,7 +126,9 @@ def _evidence(weights: Any, cues: Any, columns: Any, xp: Any) -> Any:
     return xp.logaddexp(0, cues @ weights[: len(CUES)] + own[columns].sum(1))
 
 
-def _train(found: Candidates, columns: Array, features: int, right: Array, allowed: Array) -> Any:
+def _train(
+    found: Candidates, columns: Array, features: int, right: Array, allowed: Array, penalty: float
+) -> Any:
     import jax
 
     start = np.append([*CUES.values()], np.zeros(features))
@@ -131,8 +137,8 @@ def _train(found: Candidates, columns: Array, features: int, right: Array, allow
         evidence = _evidence(weights, cues, columns, jax.numpy)
         within = jax.ops.segment_sum(evidence * allowed, candidate, len(right), True)
         expressed = jax.numpy.log(-jax.numpy.expm1(-within - 1e-9))
-        penalty = PENALTY / 2 * ((weights - start) ** 2).sum()
-        return (evidence * ~allowed).sum() - (expressed * right).sum() + penalty
+        strayed = penalty / 2 * ((weights - start) ** 2).sum()
+        return (evidence * ~allowed).sum() - (expressed * right).sum() + strayed
 
     with jax.enable_x64():
         data = jax.device_put((found.cues, columns, found.candidate, allowed))

@@ -85,7 +85,9 @@ class Language(ABC):
     """A literal speaker, and a meaning for each prefix."""
 
     objects_at_once = 1
-    decoding = "closest"  # by default
+    decoding, speaking_alpha = "closest", 4.0  # by default
+    # Texts about any object in the scene keep the usual frame, such as "the man with", in view.
+    general_samples = 40
 
     @abstractmethod
     def split(self, text: str, place: str) -> Tokens: ...

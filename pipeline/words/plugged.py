@@ -30,6 +30,7 @@ class LanguageModel(Protocol):
 
 class Plugged(Language):
     decoding = "probable"  # the other samples, which is slow here
+    speaking_alpha = 1.5  # its meaning multiplies a probability for each token, and so is sharper
 
     def __init__(self, model: LanguageModel) -> None:
         if not hasattr(model, "next_token") or isinstance(model, type):

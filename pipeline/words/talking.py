@@ -20,9 +20,8 @@ LISTENERS = ("literal", "global", "incremental")
 ADAPTIVE = "global-adaptive"
 SPEAKERS = (*LISTENERS, ADAPTIVE)
 DECODINGS = ("closest", "probable")
-LISTENING_ALPHA, SPEAKING_ALPHA = 1.0, 1.5  # by default
-# Texts about any object in the scene keep the usual frame, such as "the man with", in view.
-SAMPLES, GENERAL_SAMPLES = 160, 40
+LISTENING_ALPHA = 1.0  # by default
+SAMPLES = 160
 END_LABEL = "(end)"
 NEARLY_TIED = 1e-4  # like objects get like beliefs only as far as the networks' rounding goes
 TOKENS_AT_ONCE = 30_000  # a long text keeps a belief for each token, so it shares a batch with few
@@ -77,20 +76,25 @@ def listen(
 
 
 def say(
-    language: Language, trials: Corpus, speakers: Sequence[str], alpha: float, decoding: str
-) -> dict[str, list[str]]:
-    reading = language.read(trials)
-    results = {name: [""] * len(trials) for name in speakers}
+    language: Language, trials: Corpus, speakers: Sequence[tuple[str, float]], decoding: str
+) -> list[list[str]]:
+    """[speaker][trial], for speakers that are each a name and an alpha."""
+    reading, results = language.read(trials), [[""] * len(trials) for _ in speakers]
     for rows in _batches(trials, language.objects_at_once, np.ones(len(trials), int)):
-        for name, texts in _say(reading, trials.select(rows), speakers, alpha, decoding):
+        said = _say(reading, trials.select(rows), speakers, decoding, language.general_samples)
+        for own, texts in zip(results, said):
             for row, text in zip(rows, texts):
-                results[name][row] = language.join([reading.numbering.tokens[n] for n in text])
+                own[row] = language.join([reading.numbering.tokens[n] for n in text])
     return results
 
 
 def _say(
-    reading: Reading, trials: Corpus, speakers: Sequence[str], alpha: float, decoding: str
-) -> Iterator[tuple[str, list[Text]]]:
+    reading: Reading,
+    trials: Corpus,
+    speakers: Sequence[tuple[str, float]],
+    decoding: str,
+    general_samples: int,
+) -> Iterator[list[Text]]:
     start = cache(
         lambda adaptive: Said.nothing(reading, Scenes.of(trials, adaptive), FIRST_REFERENT)
     )
@@ -99,18 +103,22 @@ def _say(
     @cache
     def peoples(adaptive: bool) -> list[list[Text]]:
         anyone = Said.nothing(reading, Scenes.of(trials, adaptive), EVERY_REFERENT)
-        drawn = sample(start(adaptive), SAMPLES), sample(anyone, GENERAL_SAMPLES)
+        drawn = sample(start(adaptive), SAMPLES), sample(anyone, general_samples)
         return [own + general for own, general in zip(*drawn)]
 
-    for name in speakers:
-        kind, _, adaptive = name.partition("-")
-        texts, value, options = best(bool(adaptive), alpha if kind == "incremental" else None)
+    @cache
+    def distances(adaptive: bool, alpha: float | None) -> Array:
+        return np.transpose([*map(_mean_distances, best(adaptive, alpha).texts, peoples(adaptive))])
+
+    for name, alpha in speakers:
+        kind, _, ending = name.partition("-")
+        searcher = bool(ending), alpha if kind == "incremental" else None
+        texts, value, options = best(*searcher)
         if kind == "global":  # it chooses among the literal speaker's best
-            value = options.speaker(alpha, start(bool(adaptive)).absent, FIRST_REFERENT)[:, 0]
+            value = options.speaker(alpha, start(bool(ending)).absent, FIRST_REFERENT)[:, 0]
         if decoding == "closest":  # a text costs its expected edit distance, not its surprisal
-            distances = list(map(_mean_distances, texts, peoples(bool(adaptive))))
-            value = LOG.over(value, options.log_say[:, 0]) - np.transpose(distances)
-        yield name, [found[option] for found, option in zip(texts, value.argmax(0))]
+            value = LOG.over(value, options.log_say[:, 0]) - distances(*searcher)
+        yield [found[option] for found, option in zip(texts, value.argmax(0))]
 
 
 def _mean_distances(texts: Sequence[Text], others: Sequence[Text]) -> Array:

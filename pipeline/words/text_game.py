@@ -12,7 +12,7 @@ from pipeline.trials.trial import Trial
 from pipeline.words import talking
 from pipeline.words.objects import as_entity
 from pipeline.words.plugged import as_language
-from pipeline.words.talking import DECODINGS, LISTENERS, LISTENING_ALPHA, SPEAKING_ALPHA
+from pipeline.words.talking import DECODINGS, LISTENERS, LISTENING_ALPHA
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +24,7 @@ class TextGame:
     Args:
         referents: {name: {attribute: value}}.
         model: a fitted `TextModel`, or any `LanguageModel`.
-        alpha: rationality. By default it is 1 to listen, and 1.5 to speak.
+        alpha: rationality; by default 1 to listen, and 4 to speak (1.5 for a `LanguageModel`).
     """
 
     def __init__(
@@ -79,8 +79,8 @@ class TextGame:
         self._language.check((), str(person))
         scene = self._scene(choice(referent, self.referents, "referent"), str(person))
         how = choice(decoding or self._language.decoding, DECODINGS, "decoding")
-        alpha = SPEAKING_ALPHA if self.alpha is None else self.alpha
-        return talking.say(self._language, scene, [name], alpha, how)[name][0]
+        alpha = self._language.speaking_alpha if self.alpha is None else self.alpha
+        return talking.say(self._language, scene, [(name, alpha)], how)[0][0]
 
     def _heard(self, text: str, kind: str) -> talking.Beliefs:
         scene, texts = self._scene(next(iter(self.referents))), [expect(text, str, "text", "text")]
