@@ -1,7 +1,7 @@
 """Score the text models with their settings chosen inside each training fold.
 
-The defaults were developed on TUNA, so its held-out scores may flatter them. Here each fold tries
-every setting on a quarter of its training speakers, and only the winner meets the held-out trials.
+The defaults were developed on TUNA, so its held-out scores may flatter them. Here every setting
+is cross-validated within each fold's training trials, and only the winner meets its held-out ones.
 """
 
 import argparse
@@ -63,10 +63,13 @@ TASKS = {
 
 def one_fold(name: str, data: TextTrials, fold: int) -> pd.DataFrame:
     task, select = TASKS[name], data.trials.select
-    tested, tried = data.folds == fold, data.folds == (fold + 1) % (data.folds.max() + 1)
+    tested = data.folds == fold
+    inner = [data.folds == other for other in np.unique(data.folds[~tested])]
 
     def merit(settings: Settings) -> float:
-        table = task.score(settings, select(~tested & ~tried), select(tried))
+        table = pd.concat(
+            task.score(settings, select(~tested & ~own), select(own)) for own in inner
+        )
         return task.sign * np.average(table[task.measure], weights=table["trials"])
 
     best = max((dict(zip(task.grid, values)) for values in product(*task.grid.values())), key=merit)
@@ -83,7 +86,7 @@ def main() -> None:
         folds = Parallel(-1)(delayed(one_fold)(name, data, n) for n in np.unique(data.folds))
         for score in folds[0].columns[2:-1]:
             means = (
-                f"{np.average(own[score], weights=own['trials']):.3f} ({domain})"
+                f"{np.average(own[score], weights=own['trials']):.4f} ({domain})"
                 for domain, own in pd.concat(folds).groupby("domain")
             )
             chosen = "; ".join(fold["chosen"].iloc[0] for fold in folds)
