@@ -200,6 +200,16 @@ def test_a_finding_goes_no_further_than_its_interval(gap, expected):
     assert ("is tied with" in leader) == ("tied" in expected)
 
 
+@pytest.mark.parametrize(("identified", "leader"), [(0.95, "clear has"), (0.8, "terse has")])
+def test_saying_little_does_not_lead_the_speakers_of_text(identified, leader):
+    texts = {"model": ["terse", "clear"], "edit_distance": [4, 5], "identified": [0.5, identified]}
+    same = {"domain": "all", "trials": 9, "edit_distance_low": 3, "edit_distance_high": 6}
+    pairs = pd.DataFrame(columns=["domain", "score"])
+    [finding] = findings.saying({"texts": pd.DataFrame(texts | same), "text_pairs": pairs})
+    assert finding.startswith(f"In 9 trials, {leader}")
+    assert "50%" in finding
+
+
 def test_a_large_corpus_is_thinned_no_further_than_it_must_be(sample, monkeypatch):
     monkeypatch.setattr(explorer, "MOST_TRIALS", len(sample) - 1)
     assert len({t["trial"] for t in explorer.saved_trials(sample)["trials"]}) == len(sample) - 1

@@ -13,6 +13,8 @@ from pipeline.trials.trial import Trial
 
 Tables = Mapping[str, pd.DataFrame]
 
+CLEAR = 0.9  # the share of a speaker's texts from which a reader must pick the target
+
 
 class Difference(NamedTuple):
     value: float
@@ -107,13 +109,19 @@ def listening(tables: Tables) -> Iterator[str]:
 
 
 def saying(tables: Tables) -> Iterator[str]:
+    """Saying little comes close to any text, so unclear speakers lead only if all are unclear."""
     for domain, rows in tables["texts"].dropna(subset="edit_distance").groupby("domain"):
         pairs = pairs_of(tables["text_pairs"], domain, "edit_distance")
-        best = rows.loc[rows["edit_distance"].idxmin()]
-        finding = _leader(rows, pairs, "edit_distance", "edit distance", lower_is_better=True)
-        finding += (
-            f" A reader picks the target from {best['identified']:.0%} of {best['model']}'s texts."
-        )
+        clear = rows[(rows["identified"] >= CLEAR) | (rows["identified"].max() < CLEAR)]
+        among = " among clear speakers" * (1 < len(clear) < len(rows))
+        finding = _leader(clear, pairs, "edit_distance", f"edit distance{among}", True)
+        best, closest = (own.loc[own["edit_distance"].idxmin()] for own in (clear, rows))
+        finding += f" A reader picks the target from {best['identified']:.0%} of its texts."
+        if closest["model"] != best["model"]:
+            finding += (
+                f" {closest['model']} has {rounded(closest['edit_distance'])}, "
+                f"but only {closest['identified']:.0%}."
+            )
         yield _about(domain, best["trials"], finding)
 
 

@@ -65,7 +65,7 @@ def length_figure(lengths: pd.DataFrame, title: str) -> Figure:
 
 def sensitivity_figure(sensitivity: pd.DataFrame, title: str) -> Figure:
     rows, columns = ["max_words", "order"], ["alpha", "stop_cost", "word_cost"]
-    width = 1.9 + 0.225 * len(sensitivity[columns].drop_duplicates())
+    width = 2.8 + 0.2 * len(sensitivity[columns].drop_duplicates())
     with by_domain(sensitivity, title, width=width, height=3.3, across=1) as (figure, panels):
         for axes, part in panels:
             wide = part.pivot(index=rows, columns=["model", *columns], values="mean_length")
