@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from pipeline import sample_corpus, trial_table
+from pipeline import read_corpus, sample_corpus, trial_table
 
 SIZES = (7_800, 78_000)
 OBJECTS, NOUNS, VALUES, TRIALS_A_SPEAKER = 7, 500, 12, 13
@@ -24,8 +24,17 @@ MENTIONED = {"a": 0.6, "b": 0.35, "c": 0.2, "d": 0.1, "e": 0.05}
 COMMANDS = (
     *("evaluate --max-words any", "evaluate --sensitivity", "evaluate"),
     *("benchmark", "fit", "export", "figures", "report"),
+    *("fit --model own.toml", "predict", "simulate", "annotate"),
 )
 OF_A_FOLDER = ("figures", "report")  # they work on what the commands before them wrote
+OWN_MODEL = """agent = "incremental speaker"
+utterances = ["type", "{adjective} type"]
+ignore = {ignored}
+skip_impossible = true
+reliability = "trust"
+word_cost = "price"
+parameters = {{ alpha = [0, 20], trust = [0.5, 1], price = [0, 2] }}
+"""
 
 
 def many_nouns(trials: int) -> pd.DataFrame:
@@ -46,13 +55,23 @@ def many_nouns(trials: int) -> pd.DataFrame:
     return pd.DataFrame(table | {name: [f"{name}{v}" for v in own] for name, own in values.items()})
 
 
+def own_model(table: pd.DataFrame) -> str:
+    names = list(read_corpus(table).attributes)
+    adjective = "a" if "a" in names else "orientation"
+    return OWN_MODEL.format(adjective=adjective, ignored=sorted({*names} - {adjective, "type"}))
+
+
 def measure(command: str, trials: Path) -> tuple[float, int]:
     """Seconds, and the most bytes held at once."""
     out = str(trials.with_suffix(""))
     where = [out] if command in OF_A_FOLDER else ["--corpus", str(trials), "--out", out]
+    if command in ("predict", "simulate"):
+        where += ["--model", f"{out}/own.model.json"]
+    if command == "annotate":
+        where = ["--corpus", f"{out}-half.csv", "--out", f"{out}-half"]
     start, peak = time.perf_counter(), 0
     line = [sys.executable, "-m", "pipeline", *command.split(), *where]
-    run = psutil.Popen(line, stdout=subprocess.DEVNULL)
+    run = psutil.Popen(line, stdout=subprocess.DEVNULL, cwd=trials.parent)
     while run.poll() is None:
         with contextlib.suppress(psutil.Error):  # a worker may end while it is counted
             peak = max(peak, sum(p.memory_info().rss for p in [run, *run.children(True)]))
@@ -75,10 +94,17 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             paths = [Path(folder, f"{size}.csv") for size in options.sizes]
             for size, path in zip(options.sizes, paths):
-                makers[kind](size).to_csv(path, index=False)
-            for command in options.commands:
+                (table := makers[kind](size)).to_csv(path, index=False)
+                table.loc[len(table) // 2 :, "description"] = ""
+                table.to_csv(path.with_stem(f"{size}-half"), index=False)
+            Path(folder, "own.toml").write_text(own_model(table))
+            for command in (
+                own for own in options.commands if own != "annotate" or "text" in table
+            ):
                 (small, _), (large, peak) = (measure(command, path) for path in paths)
-                figures = f"{small:.1f} s | {large:.1f} s | {large / small:.1f} | {peak >> 20} MB"
+                figures = (
+                    f"{small:.1f} s | {large:.1f} s | {large / small:.1f} | {peak / 1e6:,.0f} MB"
+                )
                 print(f"| `{command}` | {kind} | {figures} |", flush=True)
 
 
