@@ -81,6 +81,14 @@ def _results(
     yield from workers(delayed(partial(work, *task))() for task in tasks)
 
 
+def dismiss_workers() -> None:
+    """Idle workers keep all the memory that they have used, and JAX if they imported it."""
+    if "joblib" in sys.modules and workers_are_local():
+        from joblib.externals.loky import get_reusable_executor
+
+        get_reusable_executor(reuse=True).shutdown()
+
+
 def may_leave_process(users_object: object, jobs: int | None) -> bool:
     """Only if the user asked for workers, and it can be pickled. Timing never decides that."""
     if (_configured_jobs() if jobs is None else jobs) in (None, 1):

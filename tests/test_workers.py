@@ -1,10 +1,11 @@
 import os
 import threading
 
+import pandas as pd
 import pytest
 from joblib import parallel_config
 
-from pipeline import PipelineError, limits, parallel, run_leaderboard
+from pipeline import PipelineError, limits, parallel, run_leaderboard, sample_corpus
 from pipeline.speakers.classic import Greedy
 
 
@@ -42,3 +43,11 @@ def test_a_model_over_its_limit_is_left_out_with_the_reason(sample, command, mon
     )
     with pytest.raises(PipelineError, match="GP: utterances to list"):
         run_leaderboard(sample, "GP", jobs=1)
+
+
+def test_a_large_corpus_gives_the_same_scores_though_its_workers_are_replaced(monkeypatch):
+    corpus, models = sample_corpus(39), "GP-fitted,greedy"
+    corpus = corpus.select(corpus.column("domain") == "furniture")
+    expected = run_leaderboard(corpus, models, jobs=1).leaderboard
+    monkeypatch.setattr("pipeline.experiments.cross_validation.FEW_TRIALS", 1)
+    pd.testing.assert_frame_equal(run_leaderboard(corpus, models, jobs=2).leaderboard, expected)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.errors import PipelineError, users_code
 from pipeline.limits import OverLimitError
-from pipeline.parallel import may_leave_process, spread
+from pipeline.parallel import dismiss_workers, may_leave_process, spread
 from pipeline.speakers.protocol import Ties
 from pipeline.speakers.rational import FittedSpeaker
 from pipeline.speakers.registry import Factory, is_built_in
@@ -39,8 +39,16 @@ def cross_validate(
     found = {name: HeldOut([[]] * len(trials), np.full(len(trials), np.nan)) for name in speakers}
     missing: dict[str, str] = {}
     ours = [n for n, f in speakers.items() if is_built_in(f) or may_leave_process(f, jobs)]
-    for names, workers in ((ours, jobs), ([name for name in speakers if name not in ours], 1)):
-        plan = _plan(names, speakers, np.unique(folds).tolist(), len(trials))
+    fitted = [n for n in ours if getattr(speakers[n], "func", None) is FittedSpeaker]
+    # A fitted speaker's small folds stay in one process, since compiling its likelihood takes
+    # longer than fitting one. Its large ones get workers of their own, to save memory.
+    together, first = (fitted, []) if len(trials) < FEW_TRIALS else ([], fitted)
+    for names, workers in (
+        (first, jobs),
+        ([name for name in ours if name not in first], jobs),
+        ([name for name in speakers if name not in ours], 1),
+    ):
+        plan = _plan(names, together, np.unique(folds).tolist())
         tasks = ((name, speakers[name], trials, folds, some, training) for name, some in plan)
         long = sum(len(some) > 1 for _, some in plan) > 1
         results = spread(_folds, tasks, len(plan), workers, "folds", long)
@@ -54,19 +62,15 @@ def cross_validate(
                     found[name].descriptions[row] = ties
                 found[name].log_probability[rows] = part.log_probability
                 found[name] = found[name]._replace(adaptive=part.adaptive)
+        if names and names is first and workers != 1:
+            dismiss_workers()
     return {name: answers for name, answers in found.items() if name not in missing}, missing
 
 
-def _plan(
-    names: list[str], speakers: Mapping[str, Factory], folds: list[int], trials: int
-) -> list[tuple[str, list[int]]]:
-    """Each task's speaker and folds. A fitted speaker's small folds stay in one process, since
-    compiling its likelihood takes longer than fitting one.
-    """
-    fitted = [n for n in names if getattr(speakers[n], "func", None) is FittedSpeaker]
-    together = fitted if trials < FEW_TRIALS else []
+def _plan(names: list[str], together: list[str], folds: list[int]) -> list[tuple[str, list[int]]]:
+    """Each task's speaker and folds."""
     apart = [(name, [fold]) for fold in folds for name in names if name not in together]
-    return [*((name, folds) for name in together), *apart]
+    return [*((name, folds) for name in names if name in together), *apart]
 
 
 def _folds(

@@ -19,7 +19,7 @@ from pipeline.speakers.mentions import truthful
 from pipeline.speakers.rational import Estimates, FittedSpeaker, Problem
 from pipeline.speakers.scenes import Scenes
 from pipeline.speakers.utterances import Filled
-from pipeline.trials.corpus import Array, Corpus, as_corpus
+from pipeline.trials.corpus import TRIALS_AT_ONCE, Array, Corpus, as_corpus
 from pipeline.trials.distinguishing import shortest_descriptions
 from pipeline.trials.sheet import SheetSource
 from pipeline.trials.trial import name_of
@@ -132,10 +132,12 @@ def _rates(
     problem: Problem, model: Estimates, needed: list[set[str]]
 ) -> Iterator[tuple[object, ...]]:
     filled = cast(Filled, problem.utterances)
-    logs, game = filled.speak(problem.trials, model.parameters())
-    probability, members = np.exp(logs, out=logs), filled.templates.members
-    said = filled.observed(problem.trials)[1]
-    expected = (members.T @ probability)[:, game]
+    (game, said), members = filled.observed(problem.trials), filled.templates.members
+    expected, shares = np.empty((len(filled.names), len(said))), np.zeros(len(members))
+    for rows in np.array_split(np.argsort(game), len(said) // TRIALS_AT_ONCE + 1):
+        logs, own = filled.speak(problem.trials.select(rows), model.parameters())
+        expected[:, rows] = (members.T @ np.exp(logs))[:, own]
+        shares += np.exp(logs) @ np.bincount(own) / len(said)
     true = Scenes.of(problem.trials, filled.names).true
     for row, name in enumerate(filled.names):
         helps = np.array([name in names for names in needed])
@@ -143,7 +145,6 @@ def _rates(
             if (among := chosen & true[row]).any():
                 rates = members[said[among], row].mean(), expected[row, among].mean()
                 yield f"said when {measure}", name, among.sum(), *rates
-    shares = probability[:, : game.max() + 1] @ np.bincount(game) / len(game)
     for row, names in enumerate(model.alternatives):
         yield (
             "said as the whole set",
