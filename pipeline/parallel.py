@@ -81,6 +81,13 @@ def _results(
     yield from workers(delayed(partial(work, *task))() for task in tasks)
 
 
+def worker_count(jobs: int | None) -> int:
+    """How many workers `spread` gives to long work."""
+    from joblib import effective_n_jobs
+
+    return effective_n_jobs(jobs or _configured_jobs() or -1)
+
+
 def dismiss_workers() -> None:
     """Idle workers keep all the memory that they have used, and JAX if they imported it."""
     if "joblib" in sys.modules and workers_are_local():

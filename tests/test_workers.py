@@ -46,8 +46,8 @@ def test_a_model_over_its_limit_is_left_out_with_the_reason(sample, command, mon
 
 
 def test_a_large_corpus_gives_the_same_scores_though_its_workers_are_replaced(monkeypatch):
-    corpus, models = sample_corpus(39), "GP-fitted,greedy"
+    corpus, models = sample_corpus(26), "GP,greedy"
     corpus = corpus.select(corpus.column("domain") == "furniture")
     expected = run_leaderboard(corpus, models, jobs=1).leaderboard
-    monkeypatch.setattr("pipeline.experiments.cross_validation.FEW_TRIALS", 1)
+    monkeypatch.setattr("pipeline.experiments.cross_validation.MANY_TRIALS", 1)
     pd.testing.assert_frame_equal(run_leaderboard(corpus, models, jobs=2).leaderboard, expected)

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from functools import cache
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipeline.errors import PipelineError, users_code
 from pipeline.limits import OverLimitError
-from pipeline.parallel import dismiss_workers, may_leave_process, spread
+from pipeline.parallel import dismiss_workers, may_leave_process, spread, worker_count
 from pipeline.speakers.protocol import Ties
 from pipeline.speakers.rational import FittedSpeaker
 from pipeline.speakers.registry import Factory, is_built_in
@@ -16,7 +17,7 @@ from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.spelling import Vocabulary, fill
 from pipeline.trials.trial import Description, distinct
 
-FEW_TRIALS = 5_000
+FEW_TRIALS, MANY_TRIALS = 5_000, 20_000
 
 
 class HeldOut(NamedTuple):
@@ -39,18 +40,15 @@ def cross_validate(
     found = {name: HeldOut([[]] * len(trials), np.full(len(trials), np.nan)) for name in speakers}
     missing: dict[str, str] = {}
     ours = [n for n, f in speakers.items() if is_built_in(f) or may_leave_process(f, jobs)]
-    fitted = [n for n in ours if getattr(speakers[n], "func", None) is FittedSpeaker]
-    # A fitted speaker's small folds stay in one process, since compiling its likelihood takes
-    # longer than fitting one. Its large ones get workers of their own, to save memory.
-    together, first = (fitted, []) if len(trials) < FEW_TRIALS else ([], fitted)
-    for names, workers in (
-        (first, jobs),
-        ([name for name in ours if name not in first], jobs),
-        ([name for name in speakers if name not in ours], 1),
-    ):
-        plan = _plan(names, together, np.unique(folds).tolist())
+    theirs = [name for name in speakers if name not in ours]
+    batches = [
+        (plan, workers)
+        for names, workers in ((ours, jobs), (theirs, 1))
+        for plan in _plans({name: speakers[name] for name in names}, folds, workers)
+    ]
+    for plan, workers in batches:
         tasks = ((name, speakers[name], trials, folds, some, training) for name, some in plan)
-        long = sum(len(some) > 1 for _, some in plan) > 1
+        long = sum(len(some) > 1 for _, some in plan) > 1 or len(trials) > MANY_TRIALS
         results = spread(_folds, tasks, len(plan), workers, "folds", long)
         for parts, (name, some) in zip(results, plan):
             for fold, part in zip(some, parts):
@@ -62,15 +60,31 @@ def cross_validate(
                     found[name].descriptions[row] = ties
                 found[name].log_probability[rows] = part.log_probability
                 found[name] = found[name]._replace(adaptive=part.adaptive)
-        if names and names is first and workers != 1:
+        if len(trials) > MANY_TRIALS and plan and workers != 1:
             dismiss_workers()
     return {name: answers for name, answers in found.items() if name not in missing}, missing
 
 
-def _plan(names: list[str], together: list[str], folds: list[int]) -> list[tuple[str, list[int]]]:
-    """Each task's speaker and folds."""
-    apart = [(name, [fold]) for fold in folds for name in names if name not in together]
-    return [*((name, folds) for name in names if name in together), *apart]
+def _plans(
+    speakers: Mapping[str, Factory], folds: Array, jobs: int | None
+) -> list[list[tuple[str, list[int]]]]:
+    """Batches of tasks, which are each a speaker and some folds.
+
+    A fitted speaker's small folds stay in one process, since compiling its likelihood takes longer
+    than fitting one. Large folds go in short batches, so that workers do not pile up memory.
+    """
+    names, numbers = list(speakers), np.unique(folds).tolist()
+    fitted = [n for n in names if getattr(speakers[n], "func", None) is FittedSpeaker]
+    if len(folds) > MANY_TRIALS:
+        plans = []
+        for group in filter(None, (fitted, [name for name in names if name not in fitted])):
+            size = ceil(worker_count(jobs) / len(group))  # enough folds to keep all workers busy
+            rounds = (numbers[start : start + size] for start in range(0, len(numbers), size))
+            plans += [[(name, [fold]) for fold in own for name in group] for own in rounds]
+        return plans
+    together = fitted if len(folds) < FEW_TRIALS else []
+    apart = [(name, [fold]) for fold in numbers for name in names if name not in together]
+    return [[*((name, numbers) for name in together), *apart]]
 
 
 def _folds(
