@@ -24,6 +24,7 @@ from pipeline.speakers.registry import built_in
 LEARNED = {n: make for n, make in built_in(None)["default"].items() if n.startswith("learned")}
 BUILT_IN = {name.lower(): name for name in (*FITTED, *LEARNED)}
 TABLES = ("parameters", "fits", "held_out", "held_out_pairs", "rates", "predicted", "traces")
+SETTINGS = ("folds", "by", "set")
 PER_TRIAL = "trial_likelihoods.csv"
 ROWS_PRINTED = 16
 
@@ -96,11 +97,7 @@ def main(arguments: Sequence[str]) -> None:
             tables["weights"] = pd.concat(weights, names=["model"]).reset_index("model")
             counts["used by learned speakers"] = len(job.corpus.usable())
         files[trials_file("fit")] = json.dumps(saved_trials(job.corpus))
-        record = {
-            "models": saved,
-            **how,
-            **corpus_cli.recorded(options, ("folds", "by", "set"), job),
-        }
+        record = {"models": saved, **how} | corpus_cli.recorded(options, SETTINGS, job)
         job.runs["fit"] = corpus_cli.Run(record, counts, tables, files)
 
         corpus_cli.print_findings(findings.fit(tables), counts)

@@ -77,14 +77,12 @@ def sections(results: Results) -> Iterator[tuple[Section, Tables]]:
 
 
 def _covered(results: Results, run: str) -> str:
-    sentences, settings = (
-        [findings.covered(results.runs[run].get("trials", {}))],
-        results.settings(run),
-    )
+    record, settings = results.runs[run], results.settings(run)
+    sentences = [findings.covered(record.get("trials", {}))]
     if "test" in settings:
         kind = "the synthetic ones" if "test_synthetic" in settings else "those"
         sentences.append(f"The scored trials are {kind} of {settings['test']}.")
-    if labelled := results.runs[run].get("reader", {}).get(MODEL_LABELLED_NOTE):
+    if labelled := record.get("reader", {}).get(MODEL_LABELLED_NOTE):
         sentences.append(f"{labelled:,} of their descriptions are model-labelled.")
     return " ".join(sentences)
 
