@@ -1,6 +1,7 @@
 """Declared models: what they compute, how they are fitted, and what they refuse."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -393,7 +394,9 @@ def test_formulas_do_arithmetic():
 def test_a_norm_that_misses_by_a_slip_is_not_taken_for_missing(meant, typed):
     norms = NORMS.replace({"utterance": {meant: typed}})
     model = Model("global speaker", ["size", "color"], cost="rarity", missing={"rarity": 0})
-    with pytest.raises(PipelineError, match=f"is '{typed}', and the trials have '{meant}'"):
+    row = NORMS["utterance"].tolist().index(meant) + 1
+    message = f"row {row}: utterance is '{typed}', and the trials have '{meant}'"
+    with pytest.raises(PipelineError, match=re.escape(message)):
         model.replace(tables={"norms": norms}).predict(DESIGN)
 
 
