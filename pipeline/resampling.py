@@ -26,6 +26,11 @@ def resampled_counts(speakers: int, resamples: int, rng: np.random.Generator) ->
     return np.array([np.bincount(row, minlength=speakers) for row in draws], dtype=float)
 
 
+def at_most(most: int, count: int) -> Array:
+    """Up to `most` of `count` positions, at random but the same on every run."""
+    return np.random.default_rng(0).permutation(count)[:most]
+
+
 def percentiles(draws: Array) -> Array:
     """The ends of the 95% interval of each column, ignoring undefined draws."""
     if not np.isnan(draws).any():

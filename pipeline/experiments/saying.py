@@ -174,8 +174,7 @@ def _say_and_read(
     scenes = unseen.select(said["row"].to_numpy()).with_columns(text=said["text"].tolist())
 
     reader = Reader(model.unit, model.circular, model.seed).fit(training, 1)
-    heard = talking.listen(reader, scenes, scenes.column("text"), ["literal"], 1)
-    beliefs = [own.by_listener["literal"][-1] for own in heard]
+    beliefs = talking.literal_beliefs(reader, scenes, scenes.column("text"))
     said["identified"], said["belief"] = [*map(picks_target, beliefs)], [own[0] for own in beliefs]
     if len(training.described()):
         annotator = Annotator(unit=model.unit).fit(training)

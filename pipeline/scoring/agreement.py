@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.resampling import speaker_numbers
+from pipeline.resampling import at_most, speaker_numbers
 from pipeline.scoring.scores import AGREEMENT, agreement_of_sizes
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.trial import make_word, name_of
@@ -25,7 +25,7 @@ def with_other_people(trials: Corpus) -> Array:
         if scene and len(set(speakers[rows])) > 1:
             words = sorted(set().union(*(sets[row] for row in rows)))
             members = np.array([[word in sets[row] for word in words] for row in rows], np.float32)
-            some = np.random.default_rng(0).permutation(len(rows))[:MOST_COMPARED]
+            some = at_most(MOST_COMPARED, len(rows))
             sizes = members.sum(1, dtype=float)
             for part in np.array_split(np.arange(len(rows)), len(rows) // MOST_COMPARED + 1):
                 shared = members[part] @ members[some].T

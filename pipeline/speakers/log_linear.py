@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.fitting.likelihood import Loss
 from pipeline.fitting.optimiser import minimise
+from pipeline.resampling import at_most
 from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, Among, Array, Runs
 from pipeline.speakers.features import LISTENER_FEATURES, Features, listener_features
@@ -97,7 +98,7 @@ class LogLinear:
         """Weights by name, and the penalty chosen, given each trial's template or -1."""
         penalty, point = PENALTIES[-2], np.zeros(len(self.labels))
         if len(said) > MOST_FOR_CHOOSING:
-            some = np.random.default_rng(0).permutation(len(said))[:MOST_FOR_CHOOSING]
+            some = at_most(MOST_FOR_CHOOSING, len(said))
             penalty, point = self._among(some)._choose_penalty(said[some])
         elif (said >= 0).sum() >= FEWEST_FOR_CHOOSING:
             penalty, point = self._choose_penalty(said)

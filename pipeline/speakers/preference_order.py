@@ -4,6 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
+from pipeline.resampling import at_most
 from pipeline.speakers.scenes import Scenes, said_attributes, target_words
 from pipeline.trials.corpus import Array, Corpus
 
@@ -13,7 +14,7 @@ MOST_TRIALS = 2_000
 
 def best_order(trials: Corpus, names: list[str], noun: str | None) -> list[str]:
     """Start from `names`, and move one attribute at a time while that raises the mean Dice."""
-    trials = trials.select(np.random.default_rng(0).permutation(len(trials))[:MOST_TRIALS])
+    trials = trials.select(at_most(MOST_TRIALS, len(trials)))
     scenes, descriptions = Scenes.of(trials, names), trials.column("description")
     excludes = np.packbits(scenes.differs, axis=1)  # [attribute, objects, trial]
     said, _ = said_attributes(target_words(trials, names), descriptions)

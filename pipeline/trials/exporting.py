@@ -33,8 +33,9 @@ def trial_table(corpus: Corpus) -> pd.DataFrame:
         table.insert(
             3, "text", np.where(table["target"], np.repeat(corpus.column("text"), sizes), "")
         )
-    for name in (name for name in KEPT_ASIDE if name in corpus.set_aside):
-        table.insert(table.columns.get_loc("description"), name, corpus.alone().set_aside[name])
+    if kept := [name for name in KEPT_ASIDE if name in corpus.set_aside]:
+        for name, column in corpus.full_frame()[kept].items():
+            table.insert(table.columns.get_loc("description"), name, column)
     for label in [*LABELS, *(name for name in LISTENING if corpus.column(name).any())][::-1]:
         table.insert(1, label, np.repeat(corpus.column(label), sizes))
     return table.astype({"target": int})

@@ -14,6 +14,7 @@ import pandas as pd
 
 from pipeline.errors import PipelineError, choice, expect
 from pipeline.fitting.optimiser import minimise
+from pipeline.resampling import at_most
 from pipeline.rsa.arithmetic import Array
 from pipeline.trials.corpus import Corpus, as_corpus
 from pipeline.trials.trial import Description, Trial
@@ -57,7 +58,7 @@ class Annotator:
         unlabelled = trials.without_descriptions()
         grounding = Grounding.learn(unlabelled, Stream.of(trials, self.unit), self.unit)
         given = trials.described()
-        given = given.select(np.sort(np.random.default_rng(0).permutation(len(given))[:MOST_GIVEN]))
+        given = given.select(np.sort(at_most(MOST_GIVEN, len(given))))
         loose, features, weights, words = loose_words(given), np.zeros(0, int), [*CUES.values()], []
         if len(given):
             candidates = Candidates.of(given, grounding, loose, self.unit)

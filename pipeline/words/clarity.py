@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.resampling import at_most
 from pipeline.trials.corpus import Corpus
 from pipeline.words import talking
 from pipeline.words.language import Language
@@ -16,12 +17,11 @@ def matching_alpha(language: Language, training: Corpus, decoding: str) -> float
     """The least at which the global speaker's texts leave the literal listener as sure of the
     target as people's own do, on average over some training trials.
     """
-    trials = training.select(np.random.default_rng(0).permutation(len(training))[:MOST_TRIALS])
+    trials = training.select(at_most(MOST_TRIALS, len(training)))
     scenes = trials.without_descriptions()
 
     def clarity(texts: Sequence[str]) -> float:
-        heard = talking.listen(language, scenes, texts, ["literal"], 1)
-        return float(np.mean([own.by_listener["literal"][-1][0] for own in heard]))
+        return float(np.mean([own[0] for own in talking.literal_beliefs(language, scenes, texts)]))
 
     peoples = clarity(trials.column("text"))
     said = talking.say(language, scenes, [("global", alpha) for alpha in ALPHAS], decoding)

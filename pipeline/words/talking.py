@@ -75,6 +75,13 @@ def listen(
     return results
 
 
+def literal_beliefs(language: Language, trials: Corpus, texts: Sequence[str]) -> list[Array]:
+    """The literal listener's belief in each trial's objects, once its text has ended."""
+    return [
+        own.by_listener["literal"][-1] for own in listen(language, trials, texts, ["literal"], 1)
+    ]
+
+
 def say(
     language: Language, trials: Corpus, speakers: Sequence[tuple[str, float]], decoding: str
 ) -> list[list[str]]:
