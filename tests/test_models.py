@@ -10,8 +10,18 @@ import pytest
 from scipy import stats
 from scipy.optimize import approx_fprime
 
-from pipeline import Game, Model, PipelineError, fit_models, fit_speakers, load_model, save_model
+from pipeline import (
+    Game,
+    Model,
+    PipelineError,
+    fit_models,
+    fit_speakers,
+    load_model,
+    read_corpus,
+    save_model,
+)
 from pipeline.models.formulas import Formula
+from pipeline.models.layout import Layout
 
 pytestmark = pytest.mark.filterwarnings("ignore::pipeline.UndefinedWarning")
 
@@ -323,6 +333,42 @@ def test_a_response_that_cannot_be_produced_is_named_or_counted():
     trials.loc[0, "description"] = "color:red"
     with pytest.raises(PipelineError, match="gives 'red' probability 0"):
         fit_models(trials, Model("global speaker", TEMPLATES, {"alpha": [0, 9]}))
+
+
+def random_scenes(rng, count):
+    values = {"size": ["1", "0", "big", None], "color": ["red", "blue", "absent", "tan", None]}
+    rows = []
+    for trial in range(count):
+        scene = [
+            {n: rng.choice(own) for n, own in values.items()} for _ in range(rng.randint(1, 5))
+        ]
+        scene[0]["size"] = rng.choice(values["size"][:-1])
+        said = rng.choice(["size", f"size color:{rng.choice(values['color'][:-1])}"])
+        rows += [{"trial": trial, "target": 1, "description": said} | scene[0]]
+        rows += [{"trial": trial, "target": 0} | entity for entity in scene[1:]]
+    return pd.DataFrame(rows)
+
+
+@pytest.mark.parametrize("agent", ["global speaker", "incremental speaker"])
+@pytest.mark.parametrize("utterances", [TEMPLATES, {"grammar": ["size", "color"]}])
+def test_scenes_that_differ_only_in_names_are_solved_once(agent, utterances, monkeypatch):
+    trials = read_corpus(random_scenes(random.Random(0), 150))
+    model = Model(agent, utterances, alpha=2, reliability={"size": 0.7}, word_cost=0.3, lapse=0.1)
+
+    def answers():
+        problem = model.problem(trials)
+        predicted = model.predict(trials).set_index(["trial", "utterance"]).sort_index()
+        refused = [message.split(", only")[0] for message in problem.impossible().values()]
+        return len(problem.layout.examples), predicted, model.log_probability(trials), refused
+
+    games, predicted, likelihood, refused = answers()
+    monkeypatch.setattr(Layout, "_interchangeable", lambda _: [])
+    apart = answers()
+    assert games < 0.7 * apart[0]
+    pd.testing.assert_frame_equal(predicted, apart[1], rtol=1e-12)
+    pd.testing.assert_series_equal(likelihood, apart[2], rtol=1e-12)
+    assert len(refused) > 5
+    assert refused == apart[3]
 
 
 def test_tunas_placeholders_are_set_aside_and_their_trials_kept(tuna):

@@ -16,7 +16,6 @@ from pipeline.fitting.optimiser import maximise
 from pipeline.models.files import read_model_file
 from pipeline.models.model import Model, Trials
 from pipeline.models.problem import ModelProblem
-from pipeline.models.renumbering import renumbered
 from pipeline.parallel import spread
 from pipeline.scoring.folds import assign_folds
 from pipeline.trials.corpus import Corpus
@@ -136,8 +135,6 @@ def _usable(
     usable = problem.trials.select(kept).require(
         f"trial with {wanted} that {model.name} can produce"
     )
-    if names := problem.layout.interchangeable():
-        return model.problem(renumbered(usable, names))
     return problem if kept.all() else model.problem(usable)
 
 

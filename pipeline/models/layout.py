@@ -1,6 +1,6 @@
 """A model's games on some trials, as arrays. Equal games, and equal meanings, are kept once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pipeline.models import utterances as said
 from pipeline.models.declaration import BUILT_IN_NAMES, OTHERS, Declaration, Formulas
 from pipeline.models.formulas import formula_name
 from pipeline.models.norms import UTTERANCE, SideTable, as_numbers
+from pipeline.models.renumbering import Renumbering
 from pipeline.models.utterances import Lister
 from pipeline.rsa.arithmetic import Array, Runs
 from pipeline.rsa.tree import STOP, Tree, padded
@@ -59,8 +60,11 @@ class Layout:
         }
         self._lister: Any = lister
         self._check_names(tables)
+        columns = self._columns(lister)
+        self.renumbering = Renumbering(self.frame, self._interchangeable(), trials)
+        self.frame = self.frame.assign(**self.renumbering.columns)
         kind, examples = number_columns(
-            [np.zeros(len(self.frame)), *(self.frame[n].cat.codes for n in self._columns(lister))]
+            [np.zeros(len(self.frame)), *(self.frame[name].cat.codes for name in columns)]
         )
         self._kinds = self.frame.iloc[examples].astype(object).fillna("")
         self._find_games(kind, [] if lister else [pd.factorize(pd.Series(heard, dtype=object))[0]])
@@ -71,19 +75,25 @@ class Layout:
     def place(self, pair: int) -> str:
         """A trial and an utterance to which this pair belongs."""
         row = np.argmax(((self._pair == pair) & self._present).any(1))
-        trial = self.trials.column("trial")[self.examples[self.row_game[row]]]
-        return f"{said.spoken(self.utterances[self.row_utterance[row]])!r} in trial {trial!r}"
+        trial = self.examples[self.row_game[row]]
+        [words] = self.worded([trial], [row])
+        return f"{said.spoken(words)!r} in trial {self.trials.column('trial')[trial]!r}"
 
-    def interchangeable(self) -> list[str]:
+    def worded(self, trials: Any, rows: Any) -> Iterator[Description]:
+        """The utterance of each row, in the words of its trial."""
+        for trial, utterance in zip(trials, self.row_utterance[rows]):
+            yield self.renumbering.real(trial, self.utterances[utterance])
+
+    def _interchangeable(self) -> list[str]:
         """The attributes whose values a speaker tells apart, and treats alike in all else."""
         model, listers = self.model, getattr(self._lister, "listers", {"": self._lister}).values()
         filled = all(isinstance(lister, said.Templates | said.Grammar) for lister in listers)
         if model.listens or not filled or self._used or {*model.meaning, *model.cost} != {OTHERS}:
             return []
-        named = {*model.names, *(parameter.by for parameter in model.parameters)}
+        named = {*model.names, *self._questions(), *(p.by for p in model.parameters)}
         spoken = {name for lister in listers for name in lister.columns} - named
         spoken -= {getattr(self._lister, "column", None)}
-        return [name for name in self.trials.attributes if formula_name(name) in spoken]
+        return [name for name in map(formula_name, self.trials.attributes) if name in spoken]
 
     def _check_names(self, tables: Sequence[SideTable]) -> None:
         parameters = [parameter.name for parameter in self.model.parameters]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -156,8 +157,7 @@ class Model:
             first = np.cumsum(sizes := problem.trials.column("objects")) - sizes
             table.insert(1, "object", row - first[trial] + 1)
             return table[row >= 0].iloc[np.argsort(row[row >= 0])].reset_index(drop=True)
-        texts = np.array([*map(said.spoken, layout.utterances)], dtype=object)
-        table.insert(1, "utterance", texts[layout.row_utterance[cell]])
+        table.insert(1, "utterance", [*map(cache(said.spoken), layout.worded(trial, cell))])
         return table
 
     def log_probability(self, trials: Trials) -> pd.Series:

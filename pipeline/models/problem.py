@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,7 @@ class ModelProblem:
         else:  # the largest of p over an exponential is a draw from p
             race = probability / rng.exponential(size=len(cell))
             won = race == PLAIN.for_each(PLAIN.largest(race, each), each)
-            spoken = [layout.utterances[number] for number in layout.row_utterance[cell[won]]]
+            spoken = list(layout.worded(trial[won], cell[won]))
             structured = all(map(said.is_structured, spoken))
             names = {formula_name(name): name for name in frame}
             texts = [
@@ -145,10 +146,8 @@ class ModelProblem:
             return (
                 f"{place}: the model gives {what} probability 0; give it a lapse, or graded meaning"
             )
-        own = [
-            layout.utterances[u]
-            for u in layout.row_utterance[layout.row_game == layout.game[trial]][:50]
-        ]
+        rows = np.arange(*np.searchsorted(layout.row_game, layout.game[trial] + np.arange(2)))
+        own = list(layout.worded(repeat(trial), rows[:50]))
         cause = "in this order" if any(sorted(u) == sorted(words) for u in own) else "here"
         is_clear = len({*map(said.spoken, [*own, words])}) == len({*own, words})
         spell = said.spoken if is_clear else " ".join  # two attributes may share a value
@@ -188,7 +187,8 @@ class ModelProblem:
     def _utterances(self) -> Responses:
         layout, arrays = self.layout, self.layout.arrays
         number = {words: index for index, words in enumerate(layout.utterances)}
-        spoken = np.array([number.get(words, -1) for words in self._words])
+        ranked = starmap(layout.renumbering.ranked, enumerate(self._words))
+        spoken = np.array([number.get(words, -1) for words in ranked])
         rows = pd.Index(layout.row_utterance * len(layout.examples) + layout.row_game)
         observed = marking(
             rows.get_indexer(spoken * len(layout.examples) + layout.game)[:, None], len(rows)
