@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
+from math import ceil
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -14,6 +15,8 @@ Result = TypeVar("Result")
 # Workers take up to a second to start and import, so less work than this stays in one process.
 SECONDS_WORTH_SPREADING = 2.5
 SECONDS_TO_MEASURE = 0.1
+FEW_TRIALS = 5_000  # below this, compiling a likelihood takes longer than fitting a fold
+MANY_TRIALS = 20_000  # above this, workers are renewed between folds
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LOG_LINES = 1.0, 5.0
 
 
@@ -36,6 +39,24 @@ def spread(
     results = _results(work, iter(tasks), count, jobs)
     in_worker = multiprocessing.parent_process() is not None  # its bar would garble the main one
     return results if count < 2 or in_worker else iter(progress_bar(label, count, results))
+
+
+def spread_afresh(
+    work: Callable[..., Result],
+    tasks: Iterable[tuple[Any, ...]],
+    jobs: int | None,
+    label: str,
+    at_once: int = 1,
+) -> Iterator[Result]:
+    """The same for tasks that take much memory, which a worker would keep, as it does JAX.
+
+    Workers are renewed after each round: the least multiple of `at_once` tasks that busies all.
+    """
+    tasks, size = iter(tasks), ceil(_worker_count(jobs) / at_once) * at_once
+    while some := list(islice(tasks, size)):
+        yield from spread(work, some, len(some), jobs, label, long=True)
+        if jobs != 1:
+            _dismiss_workers()
 
 
 def progress_bar(label: str, count: int, items: Iterable[Any] | None = None) -> Any:
@@ -81,16 +102,15 @@ def _results(
     yield from workers(delayed(partial(work, *task))() for task in tasks)
 
 
-def worker_count(jobs: int | None) -> int:
+def _worker_count(jobs: int | None) -> int:
     """How many workers `spread` gives to long work."""
     from joblib import effective_n_jobs
 
     return effective_n_jobs(jobs or _configured_jobs() or -1)
 
 
-def dismiss_workers() -> None:
-    """Idle workers keep all the memory that they have used, and JAX if they imported it."""
-    if "joblib" in sys.modules and workers_are_local():
+def _dismiss_workers() -> None:
+    if workers_are_local():
         from joblib.externals.loky import get_reusable_executor
 
         get_reusable_executor(reuse=True).shutdown()

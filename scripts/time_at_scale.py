@@ -24,8 +24,9 @@ MENTIONED = {"a": 0.6, "b": 0.35, "c": 0.2, "d": 0.1, "e": 0.05}
 COMMANDS = (
     *("evaluate --max-words any", "evaluate --sensitivity", "evaluate"),
     *("benchmark", "fit", "export", "figures", "report"),
-    *("fit --model own.toml", "predict", "simulate", "annotate"),
+    *("fit --model own.toml", "predict", "simulate"),
 )
+NEED_TEXT = ("annotate", *(f"benchmark --task {task}" for task in ("annotate", "listen", "say")))
 OF_A_FOLDER = ("figures", "report")  # they work on what the commands before them wrote
 OWN_MODEL = """agent = "incremental speaker"
 utterances = ["type", "{adjective} type"]
@@ -84,7 +85,7 @@ def measure(command: str, trials: Path) -> tuple[float, int]:
 def main() -> None:
     makers = {"sample": lambda n: trial_table(sample_corpus(n)), "500 nouns": many_nouns}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commands", nargs="*", default=COMMANDS)
+    parser.add_argument("commands", nargs="*", default=[*COMMANDS, *NEED_TEXT])
     parser.add_argument("--sizes", type=int, nargs=2, default=SIZES)
     parser.add_argument("--tables", choices=makers, nargs="+", default=list(makers))
     options = parser.parse_args()
@@ -99,7 +100,7 @@ def main() -> None:
                 table.to_csv(path.with_stem(f"{size}-half"), index=False)
             Path(folder, "own.toml").write_text(own_model(table))
             for command in (
-                own for own in options.commands if own != "annotate" or "text" in table
+                own for own in options.commands if own not in NEED_TEXT or "text" in table
             ):
                 (small, _), (large, peak) = (measure(command, path) for path in paths)
                 figures = (

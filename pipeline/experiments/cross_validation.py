@@ -1,23 +1,21 @@
 """Fit each speaker on all folds but one, and let it describe that one unseen."""
 
-from collections.abc import Collection, Mapping
-from functools import cache
-from math import ceil
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pipeline.errors import PipelineError, users_code
 from pipeline.limits import OverLimitError
-from pipeline.parallel import dismiss_workers, may_leave_process, spread, worker_count
+from pipeline.parallel import FEW_TRIALS, MANY_TRIALS, may_leave_process, spread, spread_afresh
 from pipeline.speakers.protocol import Ties
 from pipeline.speakers.rational import FittedSpeaker
 from pipeline.speakers.registry import Factory, is_built_in
 from pipeline.trials.corpus import Array, Corpus
 from pipeline.trials.spelling import Vocabulary, fill
 from pipeline.trials.trial import Description, distinct
-
-FEW_TRIALS, MANY_TRIALS = 5_000, 20_000
 
 
 class HeldOut(NamedTuple):
@@ -41,65 +39,57 @@ def cross_validate(
     missing: dict[str, str] = {}
     ours = [n for n, f in speakers.items() if is_built_in(f) or may_leave_process(f, jobs)]
     theirs = [name for name in speakers if name not in ours]
-    batches = [
-        (plan, workers)
-        for names, workers in ((ours, jobs), (theirs, 1))
-        for plan in _plans({name: speakers[name] for name in names}, folds, workers)
-    ]
-    for plan, workers in batches:
-        tasks = ((name, speakers[name], trials, folds, some, training) for name, some in plan)
-        long = sum(len(some) > 1 for _, some in plan) > 1 or len(trials) > MANY_TRIALS
-        results = spread(_folds, tasks, len(plan), workers, "folds", long)
-        for parts, (name, some) in zip(results, plan):
-            for fold, part in zip(some, parts):
-                if isinstance(part, str):
-                    missing.setdefault(name, part)
-                    continue
-                rows = np.flatnonzero(folds == fold)
-                for row, ties in zip(rows, part.descriptions):
-                    found[name].descriptions[row] = ties
-                found[name].log_probability[rows] = part.log_probability
-                found[name] = found[name]._replace(adaptive=part.adaptive)
-        if len(trials) > MANY_TRIALS and plan and workers != 1:
-            dismiss_workers()
+    for names, workers in ((ours, jobs), (theirs, 1)):
+        own = {name: speakers[name] for name in names}
+        for name, fold, part in _each_fold(own, trials, folds, workers, training):
+            if isinstance(part, str):
+                missing.setdefault(name, part)
+                continue
+            rows = np.flatnonzero(folds == fold)
+            for row, ties in zip(rows, part.descriptions):
+                found[name].descriptions[row] = ties
+            found[name].log_probability[rows] = part.log_probability
+            found[name] = found[name]._replace(adaptive=part.adaptive)
     return {name: answers for name, answers in found.items() if name not in missing}, missing
 
 
-def _plans(
-    speakers: Mapping[str, Factory], folds: Array, jobs: int | None
-) -> list[list[tuple[str, list[int]]]]:
-    """Batches of tasks, which are each a speaker and some folds.
-
-    A fitted speaker's small folds stay in one process, since compiling its likelihood takes longer
-    than fitting one. Large folds go in short batches, so that workers do not pile up memory.
+def _each_fold(
+    speakers: Mapping[str, Factory],
+    trials: Corpus,
+    folds: Array,
+    jobs: int | None,
+    training: Corpus | None,
+) -> Iterator[tuple[str, int, HeldOut | str]]:
+    """A task is a speaker and some folds. A fitted speaker's small folds stay in one task, and so
+    share its compiled likelihood.
     """
-    names, numbers = list(speakers), np.unique(folds).tolist()
-    fitted = [n for n in names if getattr(speakers[n], "func", None) is FittedSpeaker]
-    if len(folds) > MANY_TRIALS:
-        plans = []
-        for group in filter(None, (fitted, [name for name in names if name not in fitted])):
-            size = ceil(worker_count(jobs) / len(group))  # enough folds to keep all workers busy
-            rounds = (numbers[start : start + size] for start in range(0, len(numbers), size))
-            plans += [[(name, [fold]) for fold in own for name in group] for own in rounds]
-        return plans
-    together = fitted if len(folds) < FEW_TRIALS else []
-    apart = [(name, [fold]) for fold in numbers for name in names if name not in together]
-    return [[*((name, numbers) for name in together), *apart]]
+    numbers, work = np.unique(folds).tolist(), partial(_folds, trials, folds, training)
+    fitted = [n for n, made in speakers.items() if getattr(made, "func", None) is FittedSpeaker]
+    if len(trials) > MANY_TRIALS:  # only the fitted speakers' workers need hold JAX
+        for group in filter(None, (fitted, [name for name in speakers if name not in fitted])):
+            tasks = [(name, speakers[name], [fold]) for fold in numbers for name in group]
+            yield from chain.from_iterable(spread_afresh(work, tasks, jobs, "folds", len(group)))
+        return
+    together = fitted if len(trials) < FEW_TRIALS else []
+    tasks = [(name, speakers[name], numbers) for name in together]
+    tasks += [(n, made, [f]) for f in numbers for n, made in speakers.items() if n not in together]
+    long = len(together) > 1 and len(numbers) > 1
+    yield from chain.from_iterable(spread(work, tasks, len(tasks), jobs, "folds", long))
 
 
 def _folds(
-    name: str,
-    factory: Factory,
     trials: Corpus,
     folds: Array,
-    tested: list[int],
     training: Corpus | None,
-) -> list[HeldOut | str]:
-    splits = (
-        (training or trials.select(folds != f).described(), trials.select(folds == f))
-        for f in tested
-    )
-    return [_one_fold(name, factory, *split) for split in splits]
+    name: str,
+    factory: Factory,
+    tested: list[int],
+) -> list[tuple[str, int, HeldOut | str]]:
+    found = []
+    for fold in tested:
+        seen = training or trials.select(folds != fold).described()
+        found.append((name, fold, _one_fold(name, factory, seen, trials.select(folds == fold))))
+    return found
 
 
 def _one_fold(name: str, factory: Factory, training: Corpus, tested: Corpus) -> HeldOut | str:

@@ -159,6 +159,8 @@ def _say_and_read(
 ) -> pd.DataFrame:
     """A row per model and trial: its text, and what a reader and an annotator make of it."""
     unseen, texts = tested.without_descriptions(), dict[str, Any](zip(others, their_texts))
+    # It takes most memory while it learns, so it learns before the networks have taken theirs.
+    annotator = Annotator(unit=model.unit).fit(training) if len(training.described()) else None
     alphas = np.full(len(tested), np.nan)
     if names:
         spoken, alphas = _say(
@@ -176,8 +178,7 @@ def _say_and_read(
     reader = Reader(model.unit, model.circular, model.seed).fit(training, 1)
     beliefs = talking.literal_beliefs(reader, scenes, scenes.column("text"))
     said["identified"], said["belief"] = [*map(picks_target, beliefs)], [own[0] for own in beliefs]
-    if len(training.described()):
-        annotator = Annotator(unit=model.unit).fit(training)
+    if annotator:
         said["description"] = annotator.annotate(scenes)["description"].to_numpy()
     return said
 
@@ -194,11 +195,9 @@ def _say(
     texts, alphas = np.empty((len(names), len(unseen)), object), np.empty(len(unseen))
     known = {domain: part for domain, _, part in training.domains()}
     for domain, rows, part in unseen.domains():
-        own = (
-            matching_alpha(fitted, known.get(domain, training), decoding)
-            if alpha is None
-            else alpha
-        )
+        own = 1.0 if alpha is None else alpha
+        if alpha is None and names != ["literal"]:
+            own = matching_alpha(fitted, known.get(domain, training), decoding)
         texts[:, rows] = talking.say(fitted, part, [(name, own) for name in names], decoding)
         alphas[rows] = own
     return texts, alphas

@@ -8,12 +8,11 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import as_names, choice, refuse
-from pipeline.experiments.cross_validation import cross_validate
+from pipeline.errors import as_names, choice
 from pipeline.experiments.fit_result import FitResult, Fitted, gather
 from pipeline.experiments.rates import groups_of, response_rates
 from pipeline.fitting.estimation import Estimation, Method, estimate
-from pipeline.parallel import spread
+from pipeline.parallel import FEW_TRIALS, spread
 from pipeline.scoring.folds import assign_folds
 from pipeline.speakers.mentions import truthful
 from pipeline.speakers.rational import Estimates, FittedSpeaker, Problem
@@ -121,11 +120,19 @@ def _fit_domain(
 
 
 def _held_out(name: str, trials: Corpus, folds: Array, jobs: int | None) -> Array:
-    if not np.ptp(folds):  # all of this domain's trials are in one fold
-        return np.full(len(trials), np.nan)
-    found, missing = cross_validate({name: FITTED[name]}, trials, folds, jobs)
-    refuse([f"{name}: {reason}" for reason in missing.values()])
-    return found[name].log_probability
+    found, numbers = np.full(len(trials), np.nan), np.unique(folds)
+    if len(numbers) > 1:  # else all of this domain's trials are in one fold
+        tasks = ((name, trials.select(folds != n), trials.select(folds == n)) for n in numbers)
+        jobs = 1 if len(trials) < FEW_TRIALS else jobs
+        for number, own in zip(
+            numbers, list(spread(_one_fold, tasks, len(numbers), jobs, "folds"))
+        ):
+            found[folds == number] = own
+    return found
+
+
+def _one_fold(name: str, training: Corpus, tested: Corpus) -> pd.Series:
+    return FITTED[name]().fit(training).log_probability(tested)
 
 
 def _rates(

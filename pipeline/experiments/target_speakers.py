@@ -14,7 +14,7 @@ from pipeline.speakers.inventory import Inventory, ListedGames
 from pipeline.speakers.utterances import AttestedGames
 from pipeline.trials.corpus import Corpus
 
-SHORT_INVENTORY = 200  # up to here, meeting every utterance is faster than finding the true ones
+SHORT_INVENTORY = 100  # up to here, meeting every utterance is faster than finding the true ones
 
 
 class Speak(Protocol):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.parallel import spread
+from pipeline.parallel import MANY_TRIALS, spread, spread_afresh
 from pipeline.resampling import mean_with_interval, speaker_numbers
 from pipeline.scoring.folds import assign_folds, held_apart
 from pipeline.scoring.standings import paired
@@ -51,7 +51,11 @@ class TextTrials(NamedTuple):
             (training, self.trials.select(rows).alone(), inner, *(own[rows] for own in extra))
             for training, rows in splits
         )
-        results = list(spread(work, tasks, len(splits), jobs, "folds", long=True))
+        results = list(
+            spread_afresh(work, tasks, jobs, "folds")
+            if len(self.trials) > MANY_TRIALS
+            else spread(work, tasks, len(splits), jobs, "folds", long=True)
+        )
         return zip((rows for _, rows in splits), results)
 
     def counts(self) -> dict[str, int]:

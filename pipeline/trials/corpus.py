@@ -79,8 +79,8 @@ class Corpus:
         return f"<Corpus {self.name}: {len(self):,} trials>"
 
     def __iter__(self) -> Iterator[Trial]:
-        for start in range(0, len(self), TRIALS_AT_ONCE):
-            yield from self.select(slice(start, start + TRIALS_AT_ONCE))._trials()
+        for part in self.parts():
+            yield from part._trials()
 
     def __getitem__(self, index: int) -> Trial:
         return next(iter(self.select([index])))
@@ -168,6 +168,11 @@ class Corpus:
         for code, name in enumerate(names):
             rows = np.flatnonzero(codes == code)
             yield name, rows, self.select(rows)
+
+    def parts(self) -> Iterator["Corpus"]:
+        """A few thousand trials at a time, in order, for work that takes much memory."""
+        for start in range(0, len(self), TRIALS_AT_ONCE):
+            yield self.select(slice(start, start + TRIALS_AT_ONCE))
 
     def batches(self, most_objects: int) -> Iterator[Array]:
         """Positions of trials of similar size, so that padding them at most doubles the work."""

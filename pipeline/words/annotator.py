@@ -23,7 +23,7 @@ from pipeline.words.candidates import CUES, Candidates, loose_words
 from pipeline.words.grounding import Grounding, Stream
 from pipeline.words.objects import as_entity
 
-MOST_GIVEN = 10_000  # descriptions to learn from; more would take gigabytes
+MOST_GIVEN = 5_000  # descriptions to learn from; each thousand takes some 40 MB
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,7 @@ class Annotator:
             raise PipelineError("a text is read for one target; pass `trials.singular()`")
         said: list[Description] = []
         confidence = []
-        for start in range(0, len(trials), 2_000):
-            part = trials.select(slice(start, start + 2_000))
+        for part in trials.parts():
             for words, certainty in _read(self.learned, part, self.unit, self.least_probability):
                 said.append(words)
                 confidence.append(certainty)

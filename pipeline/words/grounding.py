@@ -50,8 +50,9 @@ class Grounding:
         lexicon = Lexicon.learn(vocabulary.tokens, objects.words, unit, said, values)
         return cls(objects, vocabulary, lexicon)
 
-    def unsaid(self, trials: Corpus, stream: Stream) -> Array:
+    def unsaid(self, trials: Corpus, unit: str) -> Array:
         """[position, attribute]: a description shows that the text has not said it so far."""
+        stream = Stream.of(trials, unit)
         values, trial = _meant(self.objects, trials), stream.trial
         shares = self.lexicon.shares(self.vocabulary.numbers(stream.tokens), values[trial])[:, :-1]
         likeliest = np.maximum.reduceat(shares, np.cumsum(stream.lengths) - stream.lengths)[trial]
@@ -61,7 +62,7 @@ class Grounding:
 
 def _meant(objects: ObjectFeatures, trials: Corpus) -> Array:
     """[trial, attribute]: the target's values, but only those in its description if it has one."""
-    said = [{*map(name_of, words)} for words in trials.column("description")]
+    said = ({*map(name_of, words)} for words in trials.column("description"))
     meant = [[name in own or not own for name in objects.categories] for own in said]
     values = ObjectTable(objects, trials).values(trials.column("first"))
-    return np.where(meant, values, -1).astype(int)
+    return np.where(meant, values, -1).astype(values.dtype)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
 from pipeline.errors import PipelineError, choice, expect, number, whole
 from pipeline.parallel import spread
 from pipeline.trials.corpus import Corpus, as_corpus
@@ -66,7 +68,7 @@ class TextModel(Language):
             styles=learned.style_rows(styles),
             table=ObjectTable(grounding.objects, trials),
             naming=grounding.lexicon.naming().T,
-            unsaid=grounding.unsaid(trials, stream),
+            unsaid=np.vstack([grounding.unsaid(part, self.unit) for part in trials.parts()]),
             shuffled=self.shuffled,
         )
         shapes = self.shapes(learned)

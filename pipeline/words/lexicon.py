@@ -13,7 +13,7 @@ import pandas as pd
 from pipeline.rsa.arithmetic import Array
 from pipeline.words.tokens import spelling
 
-ROUNDS = 12
+ROUNDS, TOKENS_AT_ONCE = 12, 20_000
 SPELLED, SMOOTHING = 10.0, 5.0  # as if said so many times for each value: its spelling; anything
 IDLE = 8.0  # tokens that name nothing weigh as much as this many values
 FLOOR = 0.5  # and so does this much of every token, so that no slip rules an object out
@@ -34,11 +34,13 @@ class Lexicon(NamedTuple):
         for column, word in zip(spelled.T, words):
             known = numbers.get_indexer(list(spelling(word, unit)))
             column[known[known >= 0]] = SPELLED
-        cells = (said[:, None] * spelled.shape[1] + _with_idle(values) % spelled.shape[1]).ravel()
         counts = (np.bincount(said, minlength=len(tokens))[:, None] + 0.5) * (1 + 2 * spelled)
         for _ in range(ROUNDS):
-            together = np.bincount(cells, cls(counts).shares(said, values).ravel(), spelled.size)
-            counts = spelled + together.reshape(spelled.shape)
+            lexicon, counts = cls(counts), spelled.copy()
+            for start in range(0, len(said), TOKENS_AT_ONCE):
+                part = slice(start, start + TOKENS_AT_ONCE)
+                cells = said[part, None], _with_idle(values[part])
+                np.add.at(counts, cells, lexicon.shares(said[part], values[part]))
         return cls(counts.astype(np.float32))
 
     def shares(self, said: Array, values: Array) -> Array:

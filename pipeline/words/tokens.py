@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from sys import intern
 
 import regex
 
@@ -28,7 +29,7 @@ _YES, _NO = ("1", "true", "yes"), ("0", "false", "no")
 
 def split(text: str, unit: str = "words", place: str = "the text") -> Tokens:
     limits.check(len(text), limits.TEXT_CHARACTERS, f"{place}: characters", "shorten it")
-    return tuple(_PATTERNS[unit].findall(tidy(text).lower().replace("’", "'")))
+    return tuple(map(intern, _PATTERNS[unit].findall(tidy(text).lower().replace("’", "'"))))
 
 
 def join(tokens: Sequence[str], unit: str = "words") -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from pipeline.rsa.arithmetic import Array
 from pipeline.words.tokens import END, pieces, spelling
@@ -39,11 +40,9 @@ class TokenVocabulary:
 
     def piece_numbers(self, tokens: Iterable[str]) -> Array:
         """[token, piece]."""
-        rows = [
-            [self._pieces.get(piece, 0) for piece in pieces(self._mended(token))]
-            for token in tokens
-        ]
-        return np.array(rows, dtype=np.int32)
+        which, distinct = pd.factorize(np.array([*tokens], object))
+        rows = [[self._pieces.get(piece, 0) for piece in pieces(self._mended(t))] for t in distinct]
+        return np.array(rows, dtype=np.int32)[which]
 
     def _mended(self, token: str) -> str:
         """An unknown token is read as the commonest known one that is a slip of the finger away."""
