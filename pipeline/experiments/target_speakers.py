@@ -1,7 +1,7 @@
 """Both speakers' probabilities for each trial's target, under Boolean meaning and any settings."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from pipeline.rsa.arithmetic import PLAIN, Among, Array, Runs, fastest_safe
 from pipeline.rsa.shared_tree import SharedTree
 from pipeline.rsa.tree import STOP
 from pipeline.speakers.inventory import Inventory, ListedGames
+from pipeline.speakers.rational import MODELS
 from pipeline.speakers.utterances import AttestedGames
 from pipeline.trials.corpus import Corpus
 
@@ -33,33 +34,26 @@ class Batch(NamedTuple):
 
 def batches(inventory: Inventory, trials: Corpus) -> Iterator[Batch]:
     if len(inventory) <= SHORT_INVENTORY:
-        trees = {
-            "GP": SharedTree(inventory.numbered, False),
-            "IP": SharedTree(inventory.numbered, True),
-        }
-        for rows in trials.batches(
-            trees["IP"].games_at_once(rows=1) * trials.column("objects").max()
-        ):
-            yield _sharing(trees, inventory, trials.select(rows).truth(inventory.words), rows)
+        yield _sharing(inventory, trials.truth(inventory.words))
     else:
-        for games in inventory.games(trials, "first word"):
-            batch = _each_its_own(games, np.zeros(len(inventory.words), int))
-            yield from [batch] * bool(len(batch.trial))
+        each = map(partial(_each_its_own, inventory), inventory.games(trials, "first word"))
+        yield from (batch for batch in each if len(batch.trial))
 
 
-def _sharing(
-    trees: dict[str, SharedTree], inventory: Inventory, truth: Array, rows: Array
-) -> Batch:
+def _sharing(inventory: Inventory, truth: Array) -> Batch:
+    trees = {name: SharedTree(inventory.numbered, name == "IP") for name in MODELS}
+
     def speak(name: str, word_cost: float, stop_cost: float, alpha: float) -> Array:
         costs = np.where(inventory.numbered == STOP, stop_cost * (name == "IP"), word_cost)
         return trees[name].speaker(truth, costs, alpha, agents.FIRST_REFERENT)[:, 0]
 
     true = agents.utterance_meaning(truth[:, 0], inventory.numbered, PLAIN)
-    trial, utterance = np.broadcast_arrays(rows, np.arange(len(inventory))[:, None])
+    utterance, trial = np.broadcast_arrays(*np.indices(true.shape, sparse=True))
     return Batch(trial, utterance, true, 0, speak)
 
 
-def _each_its_own(listed: ListedGames, attribute: Array) -> Batch:
+def _each_its_own(inventory: Inventory, listed: ListedGames) -> Batch:
+    attribute = np.zeros(len(inventory.words), int)  # every word costs the same
     incremental, true = AttestedGames.of(listed, attribute, incremental=True)
 
     @cache  # the listener is the same under every setting

@@ -13,8 +13,6 @@ from pipeline.rsa import agents, model
 from pipeline.rsa.arithmetic import PLAIN, Arithmetic, Array, fastest_safe
 from pipeline.rsa.tree import Tree
 
-CACHED_CELLS = 2**18  # working arrays of this size stay in the processor's cache
-
 
 class Block(NamedTuple):
     parents: Array
@@ -39,9 +37,6 @@ class SharedTree:
         for (_, width), group in groupby(kind[self._order].tolist()):
             nodes = slice(start, start := start + len(list(group)))
             self._blocks.append(Block(parent[self._order[nodes][::width]], nodes))
-
-    def games_at_once(self, rows: int) -> int:
-        return max(1, CACHED_CELLS // (len(self._order) * rows))
 
     def speaker(self, truth: Array, step_costs: Array, alpha: float, rows: slice) -> Array:
         """Probabilities [utterance, row, game], from `truth` [word, referent, game]."""

@@ -25,6 +25,7 @@ from pipeline.rsa.shared_tree import SharedTree
 from pipeline.speakers.rational import MODELS
 
 ROWS = {"target": agents.FIRST_REFERENT, "all": agents.EVERY_REFERENT}
+OUR_BATCH = 7_000  # games times rows, which stay in the cache
 DENSE_BATCH = 20_000  # memo's dense arrays for more games than this take too many gigabytes
 
 
@@ -61,10 +62,10 @@ def seconds(run: Callable[[], Any]) -> float:
 def compare(speaker: with_jax.Speaker, truth: Any, rows: slice) -> dict[str, float]:
     """Games a second. Peers get their input in their own layout, already on their device."""
     shared = SharedTree(speaker.words, speaker.incremental)
-    size = shared.games_at_once(len(range(truth.shape[1])[rows]))
+    size = OUR_BATCH // len(range(truth.shape[1])[rows])
     batches = [part.copy() for part in np.array_split(truth, -(-truth.shape[-1] // size), -1)]
 
-    def ours() -> list[Any]:  # a batch at a time, as the commands ask
+    def ours() -> list[Any]:  # a batch at a time, as the commands take them
         return [shared.speaker(part, speaker.step_costs, speaker.alpha, rows) for part in batches]
 
     def ours_in_one_array() -> Any:  # as the peers answer
