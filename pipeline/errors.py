@@ -4,7 +4,7 @@ import difflib
 import math
 import os
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
@@ -72,6 +72,19 @@ def expect(value: Any, kind: Any, what: str, wanted: str) -> Any:
     if not isinstance(value, kind):
         raise PipelineError(f"{what} must be {wanted}, not {type(value).__name__} {value!r:.40}")
     return value
+
+
+def flag(value: Any, what: str) -> bool:
+    """Text such as "no" would otherwise count as true."""
+    if not isinstance(value, Hashable) or value not in {True, False}:
+        raise PipelineError(f"{what} must be true or false, not {value!r:.40}")
+    return bool(value)
+
+
+def as_list(typed: Any, what: str) -> list[Any]:
+    if isinstance(typed, str | Mapping) or not isinstance(typed, Iterable):
+        raise PipelineError(f"{what} must be a list, not {typed!r:.40}")
+    return list(typed)
 
 
 def as_names(typed: object, what: str) -> list[str]:

@@ -10,6 +10,8 @@ from itertools import islice
 from math import ceil
 from typing import Any, TypeVar
 
+from pipeline.errors import PipelineError, whole
+
 Result = TypeVar("Result")
 
 # Workers take up to a second to start and import, so less work than this stays in one process.
@@ -34,7 +36,7 @@ def spread(
     tasks are timed, and the rest go to every usable core if they look long enough. Work that
     is known to be `long` goes there at once.
     """
-    if jobs is None:
+    if _checked(jobs) is None:
         jobs = _configured_jobs() or (-1 if long else None)
     results = _results(work, iter(tasks), count, jobs)
     in_worker = multiprocessing.parent_process() is not None  # its bar would garble the main one
@@ -52,11 +54,18 @@ def spread_afresh(
 
     Workers are renewed after each round: the least multiple of `at_once` tasks that busies all.
     """
-    tasks, size = iter(tasks), ceil(_worker_count(jobs) / at_once) * at_once
+    tasks, size = iter(tasks), ceil(worker_count(jobs) / at_once) * at_once
     while some := list(islice(tasks, size)):
         yield from spread(work, some, len(some), jobs, label, long=True)
         if jobs != 1:
             _dismiss_workers()
+
+
+def _checked(jobs: int | None) -> int | None:
+    """A negative number counts back from all the cores, as in joblib."""
+    if jobs is not None and not whole(jobs, "jobs", -1024, 1024):
+        raise PipelineError("jobs must not be 0; give 1 for this process alone")
+    return jobs
 
 
 def progress_bar(label: str, count: int, items: Iterable[Any] | None = None) -> Any:
@@ -102,11 +111,11 @@ def _results(
     yield from workers(delayed(partial(work, *task))() for task in tasks)
 
 
-def _worker_count(jobs: int | None) -> int:
+def worker_count(jobs: int | None) -> int:
     """How many workers `spread` gives to long work."""
     from joblib import effective_n_jobs
 
-    return effective_n_jobs(jobs or _configured_jobs() or -1)
+    return effective_n_jobs(_checked(jobs) or _configured_jobs() or -1)
 
 
 def _dismiss_workers() -> None:

@@ -31,7 +31,8 @@ def test_games_that_share_a_tree_agree_with_the_oracle(seed):
             first["stop_cost"] * incremental,
         ]
         tree = SharedTree(words, incremental)
-        found = tree.speaker(truth, np.array(costs)[words], first["alpha"], agents.EVERY_REFERENT)
+        heard = tree.listener(truth, agents.EVERY_REFERENT)
+        found = tree.speaker(heard, np.array(costs)[words], first["alpha"])
         for g, game in enumerate(games):
             expected = [literal(Oracle(**game), name) for name in game["referents"]]
             for r, row in enumerate(expected):
@@ -54,7 +55,8 @@ def test_long_graded_utterances_stay_finite(speaker, alpha):
 def test_counts_do_not_overflow_their_integer_type():
     words = padded([(0, word) for word in range(1, 301)] + [(1,)])
     truth = np.ones((301, 300, 1), dtype=bool)
-    found = SharedTree(words, True).speaker(truth, 0.0 * (words != STOP), 2, agents.EVERY_REFERENT)
+    tree = SharedTree(words, True)
+    found = tree.speaker(tree.listener(truth, agents.EVERY_REFERENT), 0.0 * (words != STOP), 2)
     assert found[:, 7, 0] == pytest.approx([0.5 / 300] * 300 + [0.5])
 
 

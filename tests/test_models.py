@@ -357,7 +357,7 @@ def test_scenes_that_differ_only_in_names_are_solved_once(agent, utterances, mon
 
     def answers():
         problem = model.problem(trials)
-        predicted = model.predict(trials).set_index(["trial", "utterance"]).sort_index()
+        predicted = model.predict(trials), model.simulate(trials)
         refused = [message.split(", only")[0] for message in problem.impossible().values()]
         return len(problem.layout.examples), predicted, model.log_probability(trials), refused
 
@@ -365,7 +365,8 @@ def test_scenes_that_differ_only_in_names_are_solved_once(agent, utterances, mon
     monkeypatch.setattr(Layout, "_interchangeable", lambda _: [])
     apart = answers()
     assert games < 0.7 * apart[0]
-    pd.testing.assert_frame_equal(predicted, apart[1], rtol=1e-12)
+    for table, expected in zip(predicted, apart[1]):
+        pd.testing.assert_frame_equal(table, expected, rtol=1e-12)
     pd.testing.assert_series_equal(likelihood, apart[2], rtol=1e-12)
     assert len(refused) > 5
     assert refused == apart[3]

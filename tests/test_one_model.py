@@ -291,3 +291,29 @@ def test_a_learned_speakers_gradient_agrees_with_finite_differences(monkeypatch)
 def test_a_wrong_type_gets_a_clear_error(call):
     with pytest.raises(PipelineError, match="must be a"):
         call(["not", "this"])
+
+
+CUP, ONE_WORD = {"type": "cup"}, ({"a": ["x"]}, ["x"])
+
+
+@pytest.mark.parametrize(
+    ("name", "call"),
+    [
+        ("graded", lambda _: RationalSpeaker(graded="no")),
+        ("noun", lambda _: FittedSpeaker(noun=["type"])),
+        ("adaptive", lambda _: LearnedSpeaker(adaptive="no")),
+        ("truthful", lambda _: Game(*ONE_WORD, truthful="no")),
+        ("seed", lambda _: Game(*ONE_WORD).sample("a", seed=0.5)),
+        ("seed", lambda corpus: run_leaderboard(corpus, "greedy", seed="1")),
+        ("jobs", lambda corpus: two_word_experiment(corpus, jobs="all")),
+        ("jobs", lambda corpus: run_leaderboard(corpus, "greedy", jobs=0)),
+        ("alphas", lambda corpus: sensitivity(corpus, alphas=2)),
+        ("orders", lambda corpus: sensitivity(corpus, orders="any")),
+        ("targets", lambda _: Corpus.from_trials([Trial("a", CUP, (CUP,))])),
+        ("object", lambda _: Corpus.from_trials([Trial("a", ("cup",), ())])),
+        ("description", lambda _: Corpus.from_trials([Trial("a", (CUP,), (), "type:cup")])),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(sample, name, call):
+    with pytest.raises(PipelineError, match=f"{name} must"):
+        call(sample)

@@ -67,6 +67,7 @@ def run_leaderboard(
         test: trials to score in place of folds; all of `corpus` is then for training.
         repeats: how many ways to deal the folds. Each trial's scores are averaged over them.
     """
+    seed = whole(seed, "seed")
     noun, training = require_noun(with_noun(as_corpus(corpus), noun)), None
     if test is not None:
         training = corpus.usable() if subset is None else select_subset(corpus, subset)

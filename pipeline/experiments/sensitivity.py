@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from pipeline.errors import as_list, number
 from pipeline.experiments import target_speakers
 from pipeline.experiments.two_word import TASK_OBJECTS, Settings, Tally, domain_games, select_trials
 from pipeline.parallel import spread
@@ -36,10 +37,14 @@ def sensitivity(
         jobs: worker processes; by default, as many as pay.
     """
     described = as_corpus(corpus).usable()
-    admitting = [words for words in max_words if words >= described.lengths().min()] or max_words
+    max_words, orders = as_list(max_words, "max_words"), as_list(orders, "orders")
+    numbers = {"word_costs": word_costs, "stop_costs": stop_costs, "alphas": alphas}
+    crossed = list(product(*(as_list(values, name) for name, values in numbers.items())))
+    fewest = described.lengths().min()
+    admitting = [words for words in max_words if number(words, "max_words") >= fewest] or max_words
     plan = []
     for longest, order in product(admitting, orders):
-        grid = [Settings(longest, order, *c) for c in product(word_costs, stop_costs, alphas)]
+        grid = [Settings(longest, order, *c) for c in crossed]
         for domain, trials, inventory in domain_games(select_trials(described, longest), order):
             plan += [
                 (grid, domain, trials, inventory, rows) for rows in trials.batches(TASK_OBJECTS)

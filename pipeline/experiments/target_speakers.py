@@ -42,10 +42,11 @@ def batches(inventory: Inventory, trials: Corpus) -> Iterator[Batch]:
 
 def _sharing(inventory: Inventory, truth: Array) -> Batch:
     trees = {name: SharedTree(inventory.numbered, name == "IP") for name in MODELS}
+    heard = {name: tree.listener(truth, agents.FIRST_REFERENT) for name, tree in trees.items()}
 
     def speak(name: str, word_cost: float, stop_cost: float, alpha: float) -> Array:
         costs = np.where(inventory.numbered == STOP, stop_cost * (name == "IP"), word_cost)
-        return trees[name].speaker(truth, costs, alpha, agents.FIRST_REFERENT)[:, 0]
+        return trees[name].speaker(heard[name], costs, alpha)[:, 0]
 
     true = agents.utterance_meaning(truth[:, 0], inventory.numbered, PLAIN)
     utterance, trial = np.broadcast_arrays(*np.indices(true.shape, sparse=True))

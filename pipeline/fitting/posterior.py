@@ -9,7 +9,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.scipy.special import ndtr
-from joblib import cpu_count
 from numpyro.infer import NUTS
 
 from pipeline.errors import PipelineError
@@ -17,7 +16,7 @@ from pipeline.fitting.likelihood import Likelihood
 from pipeline.fitting.optimiser import minimise
 from pipeline.fitting.priors import Prior
 from pipeline.fitting.ridges import Coordinates, along_ridges, among_spreads
-from pipeline.parallel import progress_bar
+from pipeline.parallel import progress_bar, worker_count
 from pipeline.rsa.arithmetic import Array
 
 STEPS_AT_ONCE = 50
@@ -70,7 +69,7 @@ def sample(
 
     interrupted = Event()
     # Threads share the compiled sampler, which would take each process as long as its chain.
-    with ThreadPoolExecutor(threads or cpu_count()) as pool:
+    with ThreadPoolExecutor(worker_count(threads)) as pool:
         try:
             for skipped in (warm_up, *[STEPS_AT_ONCE] * RETRIES):
                 with progress_bar("sampling", chains * (skipped + draws)) as bar:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, number, some
+from pipeline.errors import PipelineError, as_list, number, some
 from pipeline.games import inputs
 from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, Array
@@ -88,7 +88,7 @@ class AmbiguityGame:
         """The probability of judging the utterance true when the context describes that state.
 
         `question` is {state: its answer to the question under discussion}. States that answer
-        as the context does are pooled (section 6).
+        as the context does are pooled (section 6). `measured` is as for `pragmatic_listener`.
         """
         inputs.position(context, self.states, "state")
         answers = {state: state for state in self.states}
@@ -105,7 +105,7 @@ class AmbiguityGame:
     def sweep(
         self, utterance: str, parse: str, weights: Iterable[float] | None = None
     ) -> pd.DataFrame:
-        """The listeners' beliefs as the parse's probability varies (by default from 0 to 1).
+        """The listeners' beliefs as the parse's probability takes the `weights` (default: 0 to 1).
 
         The other parses share the rest in their given proportions, and the pragmatic listener
         uses the model's speaker, since measured rates do not respond to a bias.
@@ -118,7 +118,7 @@ class AmbiguityGame:
         others = np.where(chosen, 0, self._weights[utterance])
         others = others if others.any() else 1.0 * ~chosen
         rows, variant = {}, copy(self)
-        for typed in np.linspace(0, 1, 21) if weights is None else weights:
+        for typed in np.linspace(0, 1, 21) if weights is None else as_list(weights, "weights"):
             weight = number(typed, "a parse's probability", 0, 1)
             mixed = weight * chosen + (1 - weight) * others / others.sum()
             variant._weights = {**self._weights, utterance: mixed}

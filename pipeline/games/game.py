@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline import limits
-from pipeline.errors import choice, number, whole
+from pipeline.errors import choice, flag, number, whole
 from pipeline.games import inputs
 from pipeline.games.inputs import STOP, PerWord, Utterance, Words
 from pipeline.games.meanings import read, under_each
@@ -75,7 +75,9 @@ class Game(WordByWord):
         self.utterances = [self._label(words) for words in self._units]
         self._numbered = padded([[self._number[word] for word in words] for words in self._units])
         self._log_meaning = np.stack([own.log_meaning for own in each], axis=2)
-        self._sayable = np.stack([own.true for own in each], axis=2) if truthful else None
+        self._sayable = (
+            np.stack([own.true for own in each], axis=2) if flag(truthful, "truthful") else None
+        )
         self._same_answer = None
         if any(own.same_answer is not None for own in each):
             identity = np.eye(len(self.referents), dtype=bool)
@@ -109,7 +111,7 @@ class Game(WordByWord):
         return self._speaker_table("global", depth)
 
     def incremental_speaker(self, depth: int = 1) -> pd.DataFrame:
-        """Equation 7: a row per referent, a column per utterance."""
+        """Equation 7: a row per referent. `depth` is as for `global_speaker`."""
         return self._speaker_table("incremental", depth)
 
     def pragmatic_listener(self, depth: int = 1, speaker: str = "global") -> pd.DataFrame:
@@ -121,7 +123,10 @@ class Game(WordByWord):
         )
 
     def latent_listener(self, speaker: str = "global") -> pd.DataFrame:
-        """The pragmatic listener's belief in each latent value: a row per utterance."""
+        """The pragmatic listener's belief in each latent value: a row per utterance.
+
+        It reasons about the "global" or the "incremental" `speaker`.
+        """
         values = pd.Index(inputs.not_empty(self.latent, "latent"), name="latent value")
         said = LOG.total(self._log_speaker(speaker) + self._log_prior, 1)[:, 0]
         rows = agents.log_listener(said, self._latent_prior)
@@ -137,7 +142,7 @@ class Game(WordByWord):
         )
 
     def optima(self, referent: Any, speaker: str = "incremental") -> list[str]:
-        """All the most probable utterances, in alphabetical order; none if none is true."""
+        """All that the "incremental" or "global" `speaker` is likeliest to say for the referent."""
         column = inputs.position(referent, self.referents, "referent")
         best = agents.optimal(np.exp(self._mixed(self._log_speaker(speaker))[:, column]))
         return sorted(self.utterances[row] for row in np.flatnonzero(best))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pipeline import limits
-from pipeline.errors import PipelineError, number, some
+from pipeline.errors import PipelineError, flag, number, some
 from pipeline.games import inputs
 from pipeline.games.inputs import STOP, PerWord, Utterance, Words
 from pipeline.games.word_by_word import WordByWord
@@ -65,7 +65,7 @@ class GrammarGame(WordByWord):
         meaning = agents.graded_meaning(truth, graded[:, None])[..., None]
         coverage = np.zeros((len(self.attributes), len(scene), 1))
         np.add.at(coverage, attribute, meaning)
-        required = noun_required and noun is not None
+        required = flag(noun_required, "noun_required") and noun is not None
         self._games = GrammarBatch(
             attribute=attribute,
             meaning=meaning,
@@ -104,11 +104,11 @@ class GrammarGame(WordByWord):
         return float(score([numbered], self._row(referent).start)[0])
 
     def best(self, referent: Any, speaker: str = "incremental") -> str:
-        """One most probable utterance, found exactly."""
+        """One of the `optima`, found exactly even where too many tie to be listed."""
         return self._search(self._row(referent).start, speaker, ties=False)[0]
 
     def optima(self, referent: Any, speaker: str = "incremental") -> list[str]:
-        """All the most probable utterances, in alphabetical order; none if none is true."""
+        """All that the "incremental" or "global" `speaker` is likeliest to say for the referent."""
         index = inputs.position(referent, self.referents, "referent")
         return sorted(self._search(index, speaker, ties=True))
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline import limits
-from pipeline.errors import PipelineError, number, unknown
+from pipeline.errors import PipelineError, number, unknown, whole
 from pipeline.games.inputs import (
     STOP,
     Utterance,
@@ -98,8 +98,8 @@ class WordByWord(ABC):
         return self._label(words[:-1])
 
     def sample(self, referent: Any, count: int = 1, seed: int = 0) -> list[str]:
-        """`count` utterances for the referent, drawn from the incremental speaker."""
-        row, rng = self._row(referent), np.random.default_rng(seed)
+        """`count` of the incremental speaker's utterances for the referent, drawn by `seed`."""
+        row, rng = self._row(referent), np.random.default_rng(whole(seed, "seed"))
         drawn = np.empty(int(number(count, "count", 0, 1e7)), dtype=object)
         pending: list[tuple[Words, Array]] = [((), np.arange(len(drawn)))]
         while pending:

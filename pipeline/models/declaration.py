@@ -6,7 +6,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from pipeline import limits
-from pipeline.errors import PipelineError, as_names, choice, expect, number, some, whole
+from pipeline.errors import PipelineError, as_names, choice, expect, flag, number, some, whole
 from pipeline.models.formulas import Formula, formula_name
 from pipeline.models.parameters import Parameter
 from pipeline.rsa.model import PRIOR_ENTERS
@@ -47,10 +47,8 @@ class Declaration:
         self.prior_everywhere = (
             choice(_key(keys["prior_enters"]), PRIOR_ENTERS, "prior_enters") == PRIOR_ENTERS[0]
         )
-        self.truthful = expect(keys["truthful"], bool, "truthful", "true or false")
-        self.skips_impossible = expect(
-            keys["skip_impossible"], bool, "skip_impossible", "true or false"
-        )
+        self.truthful = flag(keys["truthful"], "truthful")
+        self.skips_impossible = flag(keys["skip_impossible"], "skip_impossible")
 
         declared = _table(keys["parameters"], "parameters")
         limits.check(len(declared), limits.PARAMETERS, "parameters", "declare fewer")

@@ -4,7 +4,6 @@ import inspect
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,9 +18,10 @@ from pipeline.models import utterances as said
 from pipeline.models.declaration import Declaration
 from pipeline.models.formulas import formula_name
 from pipeline.models.problem import ModelProblem
+from pipeline.models.simulation import repeated, with_responses
 from pipeline.rsa.arithmetic import Array
 from pipeline.rsa.model import PRIOR_ENTERS
-from pipeline.trials.corpus import SYNTHETIC_PREFIX, Corpus
+from pipeline.trials.corpus import Corpus
 from pipeline.trials.reading import read_corpus
 from pipeline.trials.sheet import SheetSource
 
@@ -146,19 +146,15 @@ class Model:
         return own.names | {formula_name(name) for name in named if isinstance(name, str)}
 
     def predict(self, trials: Trials) -> pd.DataFrame:
-        """For each trial, the probability of each utterance or, for a listener, of each object."""
+        """In all the `trials`, each utterance's probability or, to a listener, each object's."""
         problem = self._fixed_problem(trials)
-        layout, names = problem.layout, problem.trials.column("trial")
-        trial, cell = problem.responses.cells()
-        table = pd.DataFrame({"trial": names[trial], "response": problem.responses.label[cell]})
-        table["probability"] = problem.probabilities(np.zeros(0))[cell]
+        table = problem.predicted()
         if self.declaration.listens:
-            row = layout.objects[cell % len(layout.objects), trial]
-            first = np.cumsum(sizes := problem.trials.column("objects")) - sizes
-            table.insert(1, "object", row - first[trial] + 1)
-            return table[row >= 0].iloc[np.argsort(row[row >= 0])].reset_index(drop=True)
-        table.insert(1, "utterance", [*map(cache(said.spoken), layout.worded(trial, cell))])
-        return table
+            table = table[table["object"] >= 0].sort_values("object", ignore_index=True)
+            table["object"] = table.groupby("trial").cumcount() + 1
+        else:
+            table["utterance"] = table["utterance"].map(cache(said.spoken))
+        return table.assign(trial=problem.trials.column("trial")[table["trial"]])
 
     def log_probability(self, trials: Trials) -> pd.Series:
         """Of each trial's response, by trial: -inf if the model cannot produce it, NaN for none."""
@@ -178,10 +174,8 @@ class Model:
             repeats: how often the design is run, each time with new people.
             seed: the same seed gives the same table.
         """
-        rng, corpus = (
-            np.random.default_rng(whole(seed, "seed")),
-            _repeated(self.read(design), repeats),
-        )
+        rng = np.random.default_rng(whole(seed, "seed"))
+        corpus = repeated(self.read(design), repeats)
         frame, pooled = corpus.full_frame().rename(columns=formula_name), {}
         for parameter in self.declaration.parameters:
             if parameter.spread is not None and not parameter.is_free and parameter.by in frame:
@@ -191,7 +185,7 @@ class Model:
                     "values": parameter.drawn(levels, rng),
                 }
         typed = {name.lower(): value for name, value in (self.keys["parameters"] or {}).items()}
-        return self.replace(parameters=typed | pooled)._fixed_problem(corpus).simulate(rng)
+        return with_responses(self.replace(parameters=typed | pooled)._fixed_problem(corpus), rng)
 
     def problem(self, corpus: Corpus) -> ModelProblem:
         """The model on these trials."""
@@ -237,22 +231,3 @@ class Model:
 
 
 KEYS = list(inspect.signature(Model).parameters)
-
-
-def _repeated(design: Corpus, repeats: int) -> Corpus:
-    repeats = whole(repeats, "repeats", 1)
-    limits.check(
-        repeats * len(design), limits.SIMULATED_TRIALS, "trials to simulate", "repeat less"
-    )
-    copies = design.select(np.tile(np.arange(len(design)), repeats))
-    run = np.repeat([f"-{n + 1}" * (repeats > 1) for n in range(repeats)], len(design)).astype(
-        object
-    )
-    names = [
-        SYNTHETIC_PREFIX + name.removeprefix(SYNTHETIC_PREFIX) for name in copies.column("trial")
-    ]
-    people = {
-        who: np.where(copies.column(who) == "", "", copies.column(who) + run)
-        for who in ("speaker", "listener")
-    }
-    return replace(copies, table=copies.table.assign(trial=np.array(names, object) + run, **people))

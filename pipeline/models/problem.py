@@ -16,12 +16,11 @@ from pipeline.models.evaluation import Evaluation, Heard
 from pipeline.models.formulas import formula_name
 from pipeline.models.layout import Layout, all_columns
 from pipeline.models.norms import SideTable, as_numbers
-from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import LOG, PLAIN, Array, Runs
 from pipeline.speakers.scenes import number_columns
-from pipeline.trials.corpus import LABELS, LISTENING, Corpus
-from pipeline.trials.spelling import Vocabulary, typed_form
-from pipeline.trials.trial import Description, Trial, make_word, split_word
+from pipeline.trials.corpus import Corpus
+from pipeline.trials.spelling import Vocabulary
+from pipeline.trials.trial import Description, make_word, split_word
 
 STARTS = 8
 FALSE_RESPONSE = "something false"
@@ -78,54 +77,26 @@ class ModelProblem:
         with np.errstate(all="ignore"):  # `_check_terms` has named whatever is undefined
             return np.exp(self._evaluation(self.likelihood.values(point), self._block, LOG)).ravel()
 
-    def simulate(self, rng: np.random.Generator) -> pd.DataFrame:
-        """A trial table of the trials, with responses drawn at the fixed parameters."""
-        layout, frame = self.layout, self.trials.full_frame()
-        trial, cell = self.responses.cells()
-        probability, each = self.probabilities(np.zeros(0))[cell], Runs.of(trial)
-        if (lost := np.bincount(trial, probability, len(self.trials)) < 0.5).any():
-            raise PipelineError(
-                f"{self.trials.name}: the model has no response in the trial "
-                f"{some(self.trials.column('trial')[lost], 5)}; "
-                "allow more utterances, or a lapse"
-            )
+    def predicted(self) -> pd.DataFrame:
+        """Each `trial`, by position, with each `response` that is open to it and its `probability`.
+
+        A listener's is the `object` at a row of the trials' frame, or -1 for padding. A speaker's
+        is an `utterance`, and those come in alphabetical order.
+        """
+        (trial, cell), layout = self.responses.cells(), self.layout
+        table = pd.DataFrame({"trial": trial, "response": self.responses.label[cell]})
+        table["probability"] = self.probabilities(np.zeros(0))[cell]
         if self.model.listens:
-            shares = agents.normalise(probability.reshape(len(self.trials), -1), 1, PLAIN)
-            counts = rng.multinomial(np.maximum(self._chosen.sum(0).round(), 1).astype(int), shares)
-            frame.loc[layout.objects[layout.objects >= 0], "new choices"] = counts.T[
-                layout.objects >= 0
-            ]
-            frame["chosen"] = frame.pop("new choices").astype(int)
-        else:  # the largest of p over an exponential is a draw from p
-            race = probability / rng.exponential(size=len(cell))
-            won = race == PLAIN.for_each(PLAIN.largest(race, each), each)
-            spoken = list(layout.worded(trial[won], cell[won]))
-            structured = all(map(said.is_structured, spoken))
-            names = {formula_name(name): name for name in frame}
-            texts = [
-                typed_form(tuple(make_word(names[n], v, no) for n, v, no in map(split_word, u)))
-                if structured
-                else said.spoken(u)
-                for u in spoken
-            ]
-            frame.loc[frame["target"], "description" if structured else "text"] = texts
-        frame["target"] = frame["target"].astype(int)
-        blank = [
-            name
-            for name in frame
-            if frame[name].isin(["", Trial.domain]).all()
-            or (name == "target" and not frame[name].any())
-        ]
-        first = [
-            name
-            for name in ("trial", *LABELS, *LISTENING, "target", "chosen", "description", "text")
-            if name in frame
-        ]
-        return frame[[*first, *frame.columns.drop(first)]].drop(columns=blank)
+            table.insert(1, "object", layout.objects[cell % len(layout.objects), trial])
+            return table
+        table.insert(
+            1, "utterance", pd.Series([*layout.worded(trial.tolist(), cell)], dtype=object)
+        )
+        return table.sort_values(["trial", "utterance"], ignore_index=True)
 
     def has_response(self) -> Array:
         if self.model.listens:
-            return self._chosen.sum(0) > 0
+            return self.chosen.sum(0) > 0
         return np.array([bool(words) for words in self._words], dtype=bool)
 
     def impossible(self) -> dict[int, str]:
@@ -221,11 +192,11 @@ class ModelProblem:
         )
 
         frame, objects = trials.full_frame(), layout.objects
-        self._chosen = np.append(chosen_counts(trials), 0)[objects]
+        self.chosen = np.append(chosen_counts(trials), 0)[objects]
         cells = np.where(
-            self._chosen > 0, case * len(objects) + np.arange(len(objects))[:, None], -1
+            self.chosen > 0, case * len(objects) + np.arange(len(objects))[:, None], -1
         )
-        observed = marking(cells.T, len(examples) * len(objects), self._chosen.T)
+        observed = marking(cells.T, len(examples) * len(objects), self.chosen.T)
         labels = np.append(self._object_labels(frame), "")[objects[:, examples].T].ravel()
         return heard, Responses(labels, np.arange(len(labels)) // len(objects), case, observed)
 

@@ -38,14 +38,16 @@ class SharedTree:
             nodes = slice(start, start := start + len(list(group)))
             self._blocks.append(Block(parent[self._order[nodes][::width]], nodes))
 
-    def speaker(self, truth: Array, step_costs: Array, alpha: float, rows: slice) -> Array:
-        """Probabilities [utterance, row, game], from `truth` [word, referent, game]."""
-        cost = self.tree.chosen(step_costs).sum(1)[self._order, None, None]
-        largest = len(self.words) * truth.shape[1]
-        arithmetic = fastest_safe(largest, cost, alpha)
+    def listener(self, truth: Array, rows: slice) -> agents.Belief:
+        """After each node, in counts of utterances, from `truth` [word, referent, game]."""
         counts = agents.utterance_meaning(truth, self.words, PLAIN).view(np.uint8)
-        counts = counts.astype(np.min_scalar_type(largest), copy=False)
-        belief = model.after_prefixes(agents.listener(counts, None, PLAIN, rows), self, PLAIN)
+        counts = counts.astype(np.min_scalar_type(len(self.words) * truth.shape[1]), copy=False)
+        return model.after_prefixes(agents.listener(counts, None, PLAIN, rows), self, PLAIN)
+
+    def speaker(self, belief: agents.Belief, step_costs: Array, alpha: float) -> Array:
+        """Probabilities [utterance, row, game], for a speaker who addresses that listener."""
+        cost = self.tree.chosen(step_costs).sum(1)[self._order, None, None]
+        arithmetic = fastest_safe(np.iinfo(belief.total.dtype).max, cost, alpha)
         # Widening the counts first is faster than numpy's widening inside each product.
         belief = belief.lifted(arithmetic)
         weights = belief.share.astype(float)

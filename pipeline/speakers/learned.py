@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, choice, number
+from pipeline.errors import PipelineError, choice, flag, number
 from pipeline.speakers import cues, mentions
 from pipeline.speakers.features import scene_features
 from pipeline.speakers.log_linear import LogLinear
@@ -63,8 +63,12 @@ class LearnedSpeaker(Probabilistic[Weights]):
         decoding: str = "dice",
     ) -> None:
         super().__init__()
-        self.incremental, self.adaptive = incremental, adaptive
-        self.pragmatic, self.decoding = pragmatic, choice(decoding, DECODINGS, "decoding")
+        self.incremental, self.adaptive = (
+            flag(incremental, "incremental"),
+            flag(adaptive, "adaptive"),
+        )
+        self.pragmatic = flag(pragmatic, "pragmatic")
+        self.decoding = choice(decoding, DECODINGS, "decoding")
 
     def fit(self, trials: Corpus) -> Self:
         """Learn from the corpus's described trials that have a single target."""

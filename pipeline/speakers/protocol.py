@@ -6,7 +6,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 import pandas as pd
 
-from pipeline.errors import PipelineError, some
+from pipeline.errors import PipelineError, as_list, expect, some
 from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.trial import DEFAULT_NOUN, Description
 
@@ -52,7 +52,7 @@ class PerDomain(ABC, Generic[Model]):
     """Keeps a model for each domain. A new domain gets the one that shares most attributes."""
 
     def __init__(self, noun: str | None = DEFAULT_NOUN) -> None:
-        self.noun = noun
+        self.noun = expect(noun, str | None, "noun", "an attribute's name")
         self.synthetic = False
         self.models: dict[str, Model] = {}
         self.attributes: dict[str, list[str]] = {}
@@ -66,7 +66,7 @@ class PerDomain(ABC, Generic[Model]):
         return self
 
     def describe(self, trials: Corpus) -> Described:
-        """The best descriptions of each trial's target, in the order of the corpus."""
+        """The best descriptions of the target in each of the `trials`, in their order."""
         ties = self._by_domain(trials, lambda model, part, _: self._describe(model, part))
         return Described(ties, trials.column("trial"))
 
@@ -113,7 +113,9 @@ class Probabilistic(PerDomain[Model]):
         own. The result is NaN where it is too costly to compute.
         """
         names = pd.Index(as_corpus(trials, "trials").column("trial"), name="trial")
-        said = list(trials.column("description") if descriptions is None else descriptions)
+        said = as_list(
+            trials.column("description") if descriptions is None else descriptions, "descriptions"
+        )
         if len(said) != len(trials) or any(isinstance(words, str) for words in said):
             raise PipelineError("give a description for each trial, as a list of words")
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, choice, number
+from pipeline.errors import PipelineError, choice, flag, number
 from pipeline.fitting.likelihood import Free, Likelihood, Responses, Values, marking
 from pipeline.fitting.optimiser import maximise
 from pipeline.fitting.priors import Prior
@@ -88,7 +88,7 @@ class RationalSpeaker(Probabilistic[Estimates]):
         noun: str | None = DEFAULT_NOUN,
     ) -> None:
         super().__init__(noun)
-        self.model, self.graded = choice(model, MODELS, "model"), graded
+        self.model, self.graded = choice(model, MODELS, "model"), flag(graded, "graded")
         self.utterances = choice(utterances, UTTERANCES, "kind of utterances")
         self.alpha = number(alpha, "alpha", low=0)
         self.word_cost, self.stop_cost = (

@@ -20,6 +20,7 @@ from pipeline.rsa.arithmetic import LOG, PLAIN, Arithmetic, Array, Runs
 from pipeline.rsa.grammar import GrammarBatch
 from pipeline.rsa.model import Parameters
 from pipeline.rsa.tree import STOP, Tree, padded
+from pipeline.speakers.block_sizes import round_up
 from pipeline.speakers.inventory import Inventory, ListedGames
 from pipeline.speakers.protocol import Ties
 from pipeline.speakers.scenes import (
@@ -29,7 +30,7 @@ from pipeline.speakers.scenes import (
     said_attributes,
     target_words,
 )
-from pipeline.speakers.template_games import TemplateGames, round_up
+from pipeline.speakers.template_games import TemplateGames
 from pipeline.speakers.templates import Templates
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.trial import Description, distinct, name_of

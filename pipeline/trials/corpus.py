@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ KEPT_ASIDE = ("chosen", LABELLED_BY, LABEL_CONFIDENCE)
 MODEL_LABELLED_NOTE = "descriptions that are model-labelled"
 SYNTHETIC_PREFIX = "synthetic-"
 TRIALS_AT_ONCE = 2_000
+_TRIAL_FIELDS = {
+    **dict.fromkeys(("id", "text", "domain"), (str, "text")),
+    **dict.fromkeys(("targets", "distractors"), (Sequence, "a tuple of objects")),
+    "description": (tuple, "a tuple of words"),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +59,9 @@ class Corpus:
             expect(trial, Trial, "each trial", "a Trial")
             for trial in expect(trials, Iterable, "trials", "a list")
         ]
+        for name, (kind, wanted) in _TRIAL_FIELDS.items():
+            for value in {type(v): v for v in map(attrgetter(name), listed)}.values():
+                expect(value, kind, f"a trial's {name}", wanted)
         entities = [entity for trial in listed for entity in trial.entities]
         fields = (*LABELS, "text", "description", "logical_form", "spans")
         table = make_table(
@@ -64,7 +73,8 @@ class Corpus:
         # Readers share one mapping among equal objects, so most need no second look.
         identities = np.fromiter(map(id, entities), np.uintp, len(entities))
         _, firsts, which = np.unique(identities, return_index=True, return_inverse=True)
-        kinds, attributes = [entities[index] for index in firsts], {}
+        kinds = [expect(entities[n], Mapping, "an object", "{attribute: value}") for n in firsts]
+        attributes = {}
         for name in sorted(set().union(*kinds)):
             column = np.array([entity.get(name) for entity in kinds], dtype=object)
             codes, values = pd.factorize(column, sort=True)
@@ -131,9 +141,11 @@ class Corpus:
         return self.with_columns(description=[changed[words] for words in said])
 
     def singular(self) -> "Corpus":
+        """The trials with a single target."""
         return self.select(self.column("targets") == 1)
 
     def described(self) -> "Corpus":
+        """The trials with a description."""
         return self.select(self.lengths() > 0)
 
     def usable(self) -> "Corpus":
@@ -196,6 +208,7 @@ class Corpus:
         return codes
 
     def values(self, name: str) -> list[str]:
+        """Of the attribute with this name."""
         return self.attributes[name].categories.tolist() if name in self.attributes else []
 
     def is_real(self, value: str) -> bool:

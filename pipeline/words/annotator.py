@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import PipelineError, choice, expect
+from pipeline.errors import PipelineError, choice, expect, flag
 from pipeline.fitting.optimiser import minimise
 from pipeline.resampling import at_most
 from pipeline.rsa.arithmetic import Array
@@ -47,7 +47,7 @@ class Annotator:
     penalty = 0.2  # towards 0 for a feature, and towards its first weight for a cue
 
     def __init__(self, spans: bool = True, unit: str = "words") -> None:
-        self.spans, self.unit = bool(spans), choice(unit, tokens.UNITS, "unit")
+        self.spans, self.unit = flag(spans, "spans"), choice(unit, tokens.UNITS, "unit")
         self.synthetic = False
         self.learned: Tagger | None = None
 

@@ -65,14 +65,17 @@ def compare(speaker: with_jax.Speaker, truth: Any, rows: slice) -> dict[str, flo
     size = OUR_BATCH // len(range(truth.shape[1])[rows])
     batches = [part.copy() for part in np.array_split(truth, -(-truth.shape[-1] // size), -1)]
 
+    def solve(games: Any) -> Any:
+        return shared.speaker(shared.listener(games, rows), speaker.step_costs, speaker.alpha)
+
     def ours() -> list[Any]:  # a batch at a time, as the commands take them
-        return [shared.speaker(part, speaker.step_costs, speaker.alpha, rows) for part in batches]
+        return [*map(solve, batches)]
 
     def ours_in_one_array() -> Any:  # as the peers answer
         answer, end = np.empty(expected.shape), 0
         for part in batches:
             own = slice(end, end := end + part.shape[-1])
-            answer[..., own] = shared.speaker(part, speaker.step_costs, speaker.alpha, rows)
+            answer[..., own] = solve(part)
         return answer
 
     expected, games_first = np.concatenate(ours(), -1), jax.device_put(truth.transpose(2, 0, 1))
