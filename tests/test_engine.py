@@ -6,6 +6,7 @@ from oracle import Oracle, floats, optima, random_game
 
 from pipeline import Game
 from pipeline.rsa import agents
+from pipeline.rsa.arithmetic import LOG, PLAIN
 from pipeline.rsa.shared_tree import SharedTree
 from pipeline.rsa.tree import STOP, padded
 
@@ -63,3 +64,11 @@ def test_counts_do_not_overflow_their_integer_type():
 def test_ties_are_relative_and_an_empty_row_has_no_optimum():
     probability = np.array([[1e-20, 0], [1e-20 * (1 - 1e-10), 0], [1e-20 * (1 - 1e-8), 0]])
     assert agents.optimal(probability).tolist() == [[True, False], [True, False], [False, False]]
+
+
+@pytest.mark.parametrize("alpha", [0, 1, 2, 3.5])
+@pytest.mark.parametrize("kind", [np.uint8, float])
+def test_both_arithmetics_raise_to_a_power_and_keep_zero_at_zero(alpha, kind):
+    weights, expected = np.array([0, 1, 3], kind), [0, 1, 3**alpha]
+    assert PLAIN.power(weights, alpha) == pytest.approx(expected)
+    assert LOG.numbers(LOG.power(LOG.lift(weights), alpha)) == pytest.approx(expected)

@@ -143,6 +143,9 @@ def test_a_deeper_speaker_keeps_a_fixed_question_and_answers_all_latent_ones():
     # L1 is 1/2, 1/2, 0 after "big", and 1/5, 1/5, 3/5 after "blue": "big" is 1 against 2/5.
     fixed = Game(referents, ["big", "blue"], question=size)
     assert fixed.global_speaker(2).loc["a", "big"] == pytest.approx(5 / 7)
+    # L1 gives a 3/7 after "big" and 1 after "red", but either word settles the size.
+    truthful = Game(referents, ["big", "red", "blue"], question=size, truthful=True)
+    assert truthful.global_speaker(2).loc["a", "big"] == pytest.approx(1 / 2)
     # L1 gives a 5/9 after "big", and 1/9 after "blue".
     latent = {"size": {"question": size}, "colour": {"question": colour}}
     either = Game(referents, ["big", "blue"], latent=latent)

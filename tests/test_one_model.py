@@ -26,7 +26,7 @@ from pipeline import (
     trial_table,
     two_word_experiment,
 )
-from pipeline.speakers import inventory, templates
+from pipeline.speakers import inventory, log_linear, templates
 from pipeline.speakers.rational import UTTERANCES
 from pipeline.speakers.registry import built_in
 from pipeline.speakers.scenes import target_words
@@ -268,6 +268,22 @@ def test_a_learned_speaker_is_its_weights_times_its_features(incremental):
         for speaker.decoding, value in (("probable", expected.get), ("dice", dice)):
             [[best]] = speaker.describe(Corpus.from_trials([trial]))
             assert tuple(word.split(":")[0] for word in best) == max(sets, key=value)
+
+
+@pytest.mark.parametrize("most_for_choosing", [2000, 100])
+def test_the_penalty_is_chosen_on_held_out_trials(most_for_choosing, monkeypatch):
+    monkeypatch.setattr(log_linear, "MOST_FOR_CHOOSING", most_for_choosing)
+    rng = np.random.default_rng(0)
+    cups = pd.DataFrame({name: rng.choice([*"stuvwxyz"], 150) for name in NAMES})
+    cups = cups.assign(trial=range(150), target=1)
+
+    def penalty(said):
+        speaker = LearnedSpeaker().fit(read_corpus(cups.assign(description=said)))
+        return speaker.models["all"].penalty
+
+    # Each value is a cue. Noise could be learned by heart, but only a rule carries over.
+    assert penalty(rng.choice(NAMES, 150)) >= 3
+    assert penalty(np.where(cups["size"] < "w", "size", "colour")) <= 1
 
 
 def test_a_learned_speakers_gradient_agrees_with_finite_differences(monkeypatch):
