@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -38,14 +39,19 @@ parameters = {{ alpha = [0, 20], trust = [0.5, 1], price = [0, 2] }}
 """
 
 
-def many_nouns(trials: int) -> pd.DataFrame:
+def many_nouns(
+    trials: int,
+    nouns: int = NOUNS,
+    values_each: int = VALUES,
+    mentioned: Mapping[str, float] = MENTIONED,
+) -> pd.DataFrame:
     rng, rows = np.random.default_rng(0), trials * OBJECTS
-    values = {name: rng.integers(VALUES, size=rows) for name in MENTIONED}
-    noun = rng.integers(NOUNS, size=rows)
+    values = {name: rng.integers(values_each, size=rows) for name in mentioned}
+    noun = rng.integers(nouns, size=rows)
     values["type"] = np.where(rng.random(rows) < 0.4, noun[::OBJECTS].repeat(OBJECTS), noun)
-    said = rng.random((trials, len(MENTIONED))) < list(MENTIONED.values())
+    said = rng.random((trials, len(mentioned))) < list(mentioned.values())
     descriptions = np.full(rows, "", object)
-    descriptions[::OBJECTS] = [" ".join([*np.array([*MENTIONED])[own], "type"]) for own in said]
+    descriptions[::OBJECTS] = [" ".join([*np.array([*mentioned])[own], "type"]) for own in said]
     trial, position = np.divmod(np.arange(rows), OBJECTS)
     table = {
         "trial": [f"synthetic-{n}" for n in trial],
