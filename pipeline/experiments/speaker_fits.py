@@ -124,9 +124,7 @@ def _held_out(name: str, trials: Corpus, folds: Array, jobs: int | None) -> Arra
     if len(numbers) > 1:  # else all of this domain's trials are in one fold
         tasks = ((name, trials.select(folds != n), trials.select(folds == n)) for n in numbers)
         jobs = 1 if len(trials) < FEW_TRIALS else jobs
-        for number, own in zip(
-            numbers, list(spread(_one_fold, tasks, len(numbers), jobs, "folds"))
-        ):
+        for own, number in zip(spread(_one_fold, tasks, len(numbers), jobs, "folds"), numbers):
             found[folds == number] = own
     return found
 

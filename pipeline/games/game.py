@@ -142,7 +142,9 @@ class Game(WordByWord):
         )
 
     def optima(self, referent: Any, speaker: str = "incremental") -> list[str]:
-        """All that the "incremental" or "global" `speaker` is likeliest to say for the referent."""
+        """The "incremental" or "global" `speaker`'s most probable utterances for the referent, in
+        alphabetical order; none if none is true.
+        """
         column = inputs.position(referent, self.referents, "referent")
         best = agents.optimal(np.exp(self._mixed(self._log_speaker(speaker))[:, column]))
         return sorted(self.utterances[row] for row in np.flatnonzero(best))

@@ -108,7 +108,9 @@ class GrammarGame(WordByWord):
         return self._search(self._row(referent).start, speaker, ties=False)[0]
 
     def optima(self, referent: Any, speaker: str = "incremental") -> list[str]:
-        """All that the "incremental" or "global" `speaker` is likeliest to say for the referent."""
+        """The "incremental" or "global" `speaker`'s most probable utterances for the referent, in
+        alphabetical order; none if none is true.
+        """
         index = inputs.position(referent, self.referents, "referent")
         return sorted(self._search(index, speaker, ties=True))
 

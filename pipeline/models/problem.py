@@ -89,9 +89,8 @@ class ModelProblem:
         if self.model.listens:
             table.insert(1, "object", layout.objects[cell % len(layout.objects), trial])
             return table
-        table.insert(
-            1, "utterance", pd.Series([*layout.worded(trial.tolist(), cell)], dtype=object)
-        )
+        utterances = pd.Series([*layout.worded(trial.tolist(), cell)], dtype=object)
+        table.insert(1, "utterance", utterances)
         return table.sort_values(["trial", "utterance"], ignore_index=True)
 
     def has_response(self) -> Array:

@@ -52,9 +52,8 @@ class Renumbering:
 
 def _real_codes(column: pd.Series, trials: Corpus) -> Array:
     codes = column.cat.codes.to_numpy(int)
-    return np.where(
-        np.array([*map(trials.is_real, column.cat.categories), False])[codes], codes, -1
-    )
+    is_real = np.array([*map(trials.is_real, column.cat.categories), False])
+    return np.where(is_real[codes], codes, -1)
 
 
 def _telling_order(codes: list[Array], trial: Array) -> Array:

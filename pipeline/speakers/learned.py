@@ -63,11 +63,8 @@ class LearnedSpeaker(Probabilistic[Weights]):
         decoding: str = "dice",
     ) -> None:
         super().__init__()
-        self.incremental, self.adaptive = (
-            flag(incremental, "incremental"),
-            flag(adaptive, "adaptive"),
-        )
-        self.pragmatic = flag(pragmatic, "pragmatic")
+        self.incremental = flag(incremental, "incremental")
+        self.adaptive, self.pragmatic = flag(adaptive, "adaptive"), flag(pragmatic, "pragmatic")
         self.decoding = choice(decoding, DECODINGS, "decoding")
 
     def fit(self, trials: Corpus) -> Self:
