@@ -1,11 +1,12 @@
 """Fit each speaker on all folds but one, and let it describe that one unseen."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pipeline.errors import PipelineError, users_code
 from pipeline.limits import OverLimitError
@@ -51,6 +52,20 @@ def cross_validate(
             found[name].log_probability[rows] = part.log_probability
             found[name] = found[name]._replace(adaptive=part.adaptive)
     return {name: answers for name, answers in found.items() if name not in missing}, missing
+
+
+def held_out_likelihood(
+    fit: Callable[[Corpus], Any], trials: Corpus, folds: Array, jobs: int | None
+) -> pd.Series:
+    """By trial, its log-probability under what `fit` makes of the other folds, if there are any."""
+    if len(numbers := np.unique(folds)) < 2:
+        return pd.Series(np.nan, trials.column("trial"))
+    tasks = ((fit, trials.select(folds != n), trials.select(folds == n)) for n in numbers)
+    return pd.concat(spread(_likelihood, tasks, len(numbers), jobs, "folds"))
+
+
+def _likelihood(fit: Callable[[Corpus], Any], training: Corpus, tested: Corpus) -> pd.Series:
+    return fit(training).log_probability(tested)
 
 
 def _each_fold(

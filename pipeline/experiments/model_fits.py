@@ -1,7 +1,7 @@
 """Fit users' own models, and compare them on trials that they were not fitted to."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import PipelineError, as_names, expect, refuse
+from pipeline.experiments.cross_validation import held_out_likelihood
 from pipeline.experiments.fit_result import FitResult, Fitted, gather
 from pipeline.experiments.rates import WHOLE_CORPUS, groups_of, response_rates
 from pipeline.fitting.estimation import Method, estimate
@@ -16,7 +17,6 @@ from pipeline.fitting.optimiser import maximise
 from pipeline.models.files import read_model_file
 from pipeline.models.model import Model, Trials
 from pipeline.models.problem import ModelProblem
-from pipeline.parallel import spread
 from pipeline.scoring.folds import assign_folds
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.reading import read_corpus
@@ -81,9 +81,9 @@ def fit_models(
         if len(named) > 1 and "left_out" in estimation.trials:
             held_out[name] = estimation.trials.set_index("trial")["left_out"]
         elif len(named) > 1:
-            held_out[name] = _cross_validate(
-                named[name], problem.trials, used, folds, trials, seed, jobs
-            )
+            fold = _dealt(used, folds, trials, seed)[problem.trials.column("trial")].to_numpy()
+            fit = partial(_fitted, named[name])
+            held_out[name] = held_out_likelihood(fit, problem.trials, fold, jobs)
     return gather(fits, fitted, held_out, {WHOLE_CORPUS: used}, counts, seed)
 
 
@@ -138,24 +138,12 @@ def _usable(
     return problem if kept.all() else model.problem(usable)
 
 
-def _cross_validate(
-    model: Model,
-    trials: Corpus,
-    used: Corpus,
-    folds: SheetSource,
-    whole: Corpus,
-    seed: int,
-    jobs: int | None,
-) -> pd.Series:
+def _dealt(used: Corpus, folds: SheetSource, whole: Corpus, seed: int) -> pd.Series:
     """Folds are dealt among all the `used` trials, so that every model has the same ones."""
-    answered = replace(used, table=used.table.assign(description=[("",)] * len(used)))
-    dealt = pd.Series(assign_folds(answered, folds, seed, whole), used.column("trial"))
-    fold = dealt[trials.column("trial")].to_numpy()
-    tasks = [(model, trials.select(fold != n), trials.select(fold == n)) for n in np.unique(fold)]
-    return pd.concat(spread(_one_fold, tasks, len(tasks), jobs, "folds"))
+    everyone = np.ones(len(used), bool)
+    return pd.Series(assign_folds(used, folds, seed, whole, everyone), used.column("trial"))
 
 
-def _one_fold(model: Model, training: Corpus, tested: Corpus) -> pd.Series:
+def _fitted(model: Model, training: Corpus) -> Model:
     problem = model.problem(training)
-    estimates = problem.report(maximise(problem.likelihood).point)
-    return model.fitted(problem, estimates).log_probability(tested)
+    return model.fitted(problem, problem.report(maximise(problem.likelihood).point))

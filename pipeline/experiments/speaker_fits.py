@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import as_names, choice
+from pipeline.experiments.cross_validation import held_out_likelihood
 from pipeline.experiments.fit_result import FitResult, Fitted, gather
 from pipeline.experiments.rates import groups_of, response_rates
 from pipeline.fitting.estimation import Estimation, Method, estimate
@@ -90,8 +91,7 @@ def fit_speakers(
         speakers[name].attributes[domain] = parts[domain].target_attributes()
         fits.append(Fitted(domain, name, estimation, tables))
         if unseen is not None:
-            own = pd.Series(unseen, parts[domain].column("trial"))
-            held_out[name] = pd.concat([held_out.get(name), own])
+            held_out[name] = pd.concat([held_out.get(name), unseen])
     counts = {
         "read": len(corpus),
         "used": len(trials),
@@ -104,13 +104,15 @@ def fit_speakers(
 
 def _fit_domain(
     name: str, trials: Corpus, folds: Array | None, how: Method, by: list[str], jobs: int | None
-) -> tuple[Estimates, Estimation, dict[str, pd.DataFrame], Array | None]:
+) -> tuple[Estimates, Estimation, dict[str, pd.DataFrame], pd.Series | None]:
     """With each trial's held-out likelihood. The folds share the whole fit's compiled code."""
-    unseen = None if folds is None else _held_out(name, trials, folds, jobs)
+    unseen, fold_jobs = None, 1 if len(trials) < FEW_TRIALS else jobs
+    if folds is not None:
+        unseen = held_out_likelihood(partial(_fitted, name), trials, folds, fold_jobs)
     problem = FITTED[name]().problem(trials)
     estimation = estimate(problem, how, jobs)
     if "left_out" in estimation.trials:
-        unseen = estimation.trials["left_out"].to_numpy()
+        unseen = estimation.trials.set_index("trial")["left_out"]
     model = problem.estimates(estimation.parameters["estimate"].to_numpy())
     columns = ["measure", "attributes", "trials", "observed", "predicted"]
     tables = {"predicted": pd.DataFrame(_rates(problem, model, _needed(trials)), columns=columns)}
@@ -119,18 +121,8 @@ def _fit_domain(
     return model, estimation, tables, unseen
 
 
-def _held_out(name: str, trials: Corpus, folds: Array, jobs: int | None) -> Array:
-    found, numbers = np.full(len(trials), np.nan), np.unique(folds)
-    if len(numbers) > 1:  # else all of this domain's trials are in one fold
-        tasks = ((name, trials.select(folds != n), trials.select(folds == n)) for n in numbers)
-        jobs = 1 if len(trials) < FEW_TRIALS else jobs
-        for own, number in zip(spread(_one_fold, tasks, len(numbers), jobs, "folds"), numbers):
-            found[folds == number] = own
-    return found
-
-
-def _one_fold(name: str, training: Corpus, tested: Corpus) -> pd.Series:
-    return FITTED[name]().fit(training).log_probability(tested)
+def _fitted(name: str, training: Corpus) -> FittedSpeaker:
+    return FITTED[name]().fit(training)
 
 
 def _rates(
