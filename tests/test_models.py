@@ -227,10 +227,9 @@ def test_a_posterior_that_is_known_exactly(command):
         'agent = "listener"\ndepth = 0\nutterances = ["color"]\nlapse = "2 * slip"\n'
         '[parameters]\nslip = "uniform(0, 0.5)"'
     )
-    for out in "ab":
-        printed = command(
-            "fit", "--corpus", "t.csv", "--model", "m.toml", "--method", "posterior", "--out", out
-        )
+    fit = "fit", "--corpus", "t.csv", "--model", "m.toml", "--method", "posterior"
+    for out, jobs in (("a", 1), ("b", 2)):
+        printed = command(*fit, "--out", out, "--jobs", jobs)
     assert "; converged" in printed
     assert Path("a/m.draws.csv").read_bytes() == Path("b/m.draws.csv").read_bytes()
     found, exact = pd.read_csv("a/parameters.csv").iloc[0], stats.beta(11, 71)
@@ -277,7 +276,7 @@ def test_a_pooled_parameter_is_recovered_compared_and_predicts_a_new_speaker():
 def test_a_built_in_speaker_has_a_posterior_and_rates_too():
     corpus = PIN_MODEL.read(SAID)
     result = fit_speakers(
-        corpus, ["GP-boolean"], method="posterior", by="condition", chains=2, draws=100
+        corpus, ["GP-boolean"], method="posterior", by="condition", chains=2, draws=100, jobs=-1
     )
     assert list(result.draws["GP-boolean"].columns[3:6]) == ["alpha", "cost[size]", "cost[color]"]
     assert result.rates["observed"].corr(result.rates["predicted"]) > 0.95

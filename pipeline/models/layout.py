@@ -14,6 +14,7 @@ from pipeline.models.formulas import formula_name
 from pipeline.models.norms import UTTERANCE, SideTable, as_numbers
 from pipeline.models.renumbering import Renumbering
 from pipeline.models.utterances import Lister
+from pipeline.models.word_truth import WordTruth
 from pipeline.rsa.arithmetic import Array, Runs
 from pipeline.rsa.tree import STOP, Tree, padded
 from pipeline.speakers.scenes import number_columns
@@ -208,45 +209,53 @@ class Layout:
             word: n for n, word in enumerate(sorted({w for u in self.utterances for w in u}))
         }
         words = padded([[vocabulary[word] for word in own] for own in self.utterances])
-        pair_words, row_words = words[utterance, :-1], words[self.row_utterance]
-        cases, case = np.unique(
-            (pair_words + 1) * len(self._kinds) + kind[:, None], return_inverse=True
-        )
-        spelled = ["", *vocabulary]
-        truth = [
-            not w or said.is_true(spelled[w], self._entities[k])
-            for w, k in zip(*np.divmod(cases, len(self._kinds)))
-        ]
+        truth = WordTruth([*vocabulary], self._entities, self._kinds[self.seen])
+        true = np.column_stack([truth(column[utterance], kind) for column in words.T[:-1]])
+        numbers = {name: self._numbers(name, utterance, kind) for name in sorted(model.names)}
+        by_pair = {name: own for name, own in numbers.items() if own is not None and len(own) > 1}
+        levels = {p.by: self._levels(p.by)[kind] for p in model.parameters if p.by}
+        word_cost, reliability, meaning, cost = self._formulas([*vocabulary], words)
 
-        attributes = [
-            [said.attribute_of(word), formula_name(said.attribute_of(word))] for word in vocabulary
-        ]
-        word_cost = np.append(_which(model.word_cost, attributes, "word_cost", self.frame), -1)[
-            row_words
-        ]
-        word_cost[np.arange(len(row_words)), (row_words != STOP).sum(1)] = len(model.word_cost)
+        # Pairs that no formula can tell apart are one.
+        alike = number_columns([*reliability.T, meaning, cost])[0][utterance]
+        values = (np.unique(own, axis=0, return_inverse=True)[1] for own in by_pair.values())
+        merged, kept = number_columns([alike, *true.T, *levels.values(), *values])
+        self._pair, utterance = merged[self._pair], utterance[kept]
+        numbers |= {name: own[kept] for name, own in by_pair.items()}
+        numbers["word_count"] = 1.0 * (words[utterance] != STOP).sum(1, keepdims=True)
+        return Arrays(
+            tree=Tree.of(words[self.row_utterance], model.incremental, self.row_game),
+            games=Runs.of(self.row_game),
+            pair=self._pair,
+            present=self._present,
+            truth=true[kept],
+            reliability=reliability[utterance],
+            word_cost=word_cost[self.row_utterance],
+            meaning=meaning[utterance],
+            cost=cost[utterance],
+            numbers={name: values for name, values in numbers.items() if values is not None},
+            levels={name: own[kept] for name, own in levels.items()},
+            same_answer=self._same_answer(kinds) if model.question else None,
+        )
+
+    def _formulas(self, vocabulary: list[str], words: Array) -> tuple[Array, Array, Array, Array]:
+        """For each utterance, which formulas give its words' costs and reliabilities, and its own
+        meaning and cost.
+        """
+        model, names = self.model, map(said.attribute_of, vocabulary)
+        attributes = [[name, formula_name(name)] for name in names]
+        word_cost, reliability = (
+            np.append(_which(getattr(model, what), attributes, what, self.frame), -1)[words]
+            for what in ("word_cost", "reliability")
+        )
+        word_cost[np.arange(len(words)), (words != STOP).sum(1)] = len(model.word_cost)
         spellings = [
             [said.spoken(u), " ".join(u), " ".join(map(said.attribute_of, u))]
             for u in self.utterances
         ]
-        numbers = {name: self._numbers(name, utterance, kind) for name in sorted(model.names)}
-        numbers["word_count"] = 1.0 * (pair_words != STOP).sum(1, keepdims=True)
-        return Arrays(
-            tree=Tree.of(row_words, model.incremental, self.row_game),
-            games=Runs.of(self.row_game),
-            pair=self._pair,
-            present=self._present,
-            truth=np.array(truth)[case],
-            reliability=np.append(
-                _which(model.reliability, attributes, "reliability", self.frame), -1
-            )[pair_words],
-            word_cost=word_cost,
-            meaning=_which(model.meaning, spellings, "meaning")[utterance],
-            cost=_which(model.cost, spellings, "cost")[utterance] if model.cost else utterance,
-            numbers={name: values for name, values in numbers.items() if values is not None},
-            levels={p.by: self._levels(p.by)[kind] for p in model.parameters if p.by},
-            same_answer=self._same_answer(kinds) if model.question else None,
-        )
+        meaning = _which(model.meaning, spellings, "meaning")
+        cost = _which(model.cost, spellings, "cost") if model.cost else 0 * meaning
+        return word_cost, reliability[:, :-1], meaning, cost
 
     def _same_answer(self, kinds: Array) -> Array:
         answers = np.stack(
