@@ -77,7 +77,8 @@ def as_a_game(speaker, trial):
     else:
         templates = model.alternatives
         if speaker.utterances == "grammar":
-            templates = [t for n in (1, 2, 3) for t in combinations(names, n) if "type" in t]
+            sets = (t for n in (1, 2, 3) for t in combinations(names, n))
+            templates = [t for t in sets if speaker.noun in (None, *t)]
         values = {a: {f"{a}:{e[a]}" for e in trial.entities if a in e} for a in names}
         utterances = [u for t in templates for u in product(*(sorted(values[a]) for a in t))]
     attribute = {word: word.lstrip("!").split(":")[0] for u in utterances for word in u}
@@ -121,6 +122,8 @@ def test_a_game_the_corpus_speaker_and_the_likelihood_agree(model, graded, utter
         problem.estimates(problem.report(point)),
         NAMES,
     )
+    costs = [*speaker.models["all"].cost.values()]
+    assert costs == pytest.approx(values["scaled cost"] / np.exp(0.9))
     losses, any_order = problem.likelihood.losses(), speaker.log_probability(corpus)
     for index, trial in enumerate(problem.trials):
         game = Game(**as_a_game(speaker, trial))
@@ -187,6 +190,23 @@ def test_given_settings_reach_the_speaker(utterances):
     assert (model.alpha, set(model.cost.values()), model.stop_cost) == (2, {0.3}, 0.8)
     expected = [float(by_set(literal(speaker, t))[frozenset(t.description)]) for t in corpus]
     assert np.exp(speaker.log_probability(corpus)).tolist() == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("model", ["GP", "IP"])
+@pytest.mark.parametrize(
+    ("utterances", "noun"), [*product(UTTERANCES, [None]), ("grammar", "type")]
+)
+def test_one_target_among_other_distractors_is_another_game(model, utterances, noun):
+    """With graded meaning and missing values, and with a description that has no noun."""
+    speaker = RationalSpeaker(model, True, utterances, noun=noun).fit(random_corpus(1, 30))
+    target, said = dict.fromkeys(NAMES, "x"), [("type:x",), ("size:x", "type:x"), ("size:x",)]
+    trials = [
+        replace(trial, targets=(target,), description=said[index % 3])
+        for index, trial in enumerate(random_corpus(7, 12))
+    ]
+    expected = [float(by_set(literal(speaker, t)).get(frozenset(t.description), 0)) for t in trials]
+    found = speaker.log_probability(Corpus.from_trials(trials))
+    assert np.exp(found).tolist() == pytest.approx(expected, rel=1e-9)
 
 
 def test_a_placeholder_fits_any_target_that_does_not_have_it_as_a_value():
@@ -289,11 +309,14 @@ def test_the_penalty_is_chosen_on_held_out_trials(most_for_choosing, monkeypatch
 def test_a_learned_speakers_gradient_agrees_with_finite_differences(monkeypatch):
     monkeypatch.setattr(templates, "BLOCK_CELLS", 100)
     corpus = Corpus.from_trials(replace(t, speaker=t.id[-1]) for t in random_corpus(2, 40))
+    corpus = corpus.select([*range(40), 0, 0])
     speaker = LearnedSpeaker(incremental=True, adaptive=True).fit(corpus)
     chooser, _ = speaker._chooser(speaker.models["all"], corpus, styled=True)
-    said = np.arange(len(corpus)) % len(chooser.templates.listed)
+    said = np.arange(len(corpus)) % 40 % len(chooser.templates.listed)
     point, loss = np.random.default_rng(0).normal(0, 0.2, len(chooser.labels)), chooser.loss(said)
     assert loss(point)[1] == pytest.approx(approx_fprime(point, lambda at: loss(at)[0]), abs=1e-3)
+    reported = chooser.log_probabilities(chooser._weights(point))[said, chooser.game]
+    assert loss(point)[0] == pytest.approx(-reported.sum())
 
 
 @pytest.mark.parametrize(
