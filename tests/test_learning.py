@@ -35,6 +35,9 @@ def test_a_cue_is_common_enough_and_a_narrow_one_keeps_to_its_scene_or_attribute
         f"size | {own}": 0.5,
         f"size | {big}": 0.5,
     }
+    weights = LearnedSpeaker().fit(trials.reworded(lambda _: ["size:big", "colour:red"])).weights()
+    weight = weights.set_index("feature")["weight"]
+    assert weight[f"size | {red}"] == 0 != weight[f"size | {big}"]
     monkeypatch.setattr(cues, "MOST_CUES", 2)
     assert cues.useful_cues(trials, words)[0] == [red, cup]
 
@@ -124,3 +127,14 @@ def test_the_weights_balance_the_likelihood_against_the_penalty():
         return float((point[0] - 3) ** 2 / 2), point - 3
 
     assert log_linear._ridge_fit(loss, 2, np.array([5.0]), 1e-12) == pytest.approx([1], abs=1e-5)
+
+
+def test_each_inner_fold_is_left_out_of_its_own_fit_and_of_no_other(monkeypatch):
+    seen, loss = [], log_linear.LogLinear.loss
+    monkeypatch.setattr(
+        log_linear.LogLinear, "loss", lambda self, said: seen.append(said) or loss(self, said)
+    )
+    LearnedSpeaker().fit(cups(["size", "size type", "type"] * 12))
+    *inner, whole = seen
+    assert ((np.array(inner) == whole).sum(0) == log_linear.INNER_FOLDS - 1).all()
+    assert [(said < 0).sum() for said in inner] == [36 / len(inner)] * log_linear.INNER_FOLDS

@@ -312,7 +312,7 @@ def test_a_learned_speakers_gradient_agrees_with_finite_differences(monkeypatch)
     corpus = corpus.select([*range(40), 0, 0])
     speaker = LearnedSpeaker(incremental=True, adaptive=True).fit(corpus)
     chooser, _ = speaker._chooser(speaker.models["all"], corpus, styled=True)
-    said = np.arange(len(corpus)) % 40 % len(chooser.templates.listed)
+    said = chooser.game % len(chooser.templates.listed)
     point, loss = np.random.default_rng(0).normal(0, 0.2, len(chooser.labels)), chooser.loss(said)
     assert loss(point)[1] == pytest.approx(approx_fprime(point, lambda at: loss(at)[0]), abs=1e-3)
     reported = chooser.log_probabilities(chooser._weights(point))[said, chooser.game]

@@ -19,6 +19,7 @@ from pipeline.speakers import mentions
 from pipeline.speakers.classic import Greedy, MostFrequent
 from pipeline.speakers.rational import Estimates
 from pipeline.speakers.registry import built_in, resolve
+from pipeline.speakers.scenes import Scenes
 
 
 def cups(*said, **columns):
@@ -152,3 +153,30 @@ def test_a_grammar_over_a_limit_does_fewer_games_at_once_or_gives_no_probability
         speaker.describe(trials)
     monkeypatch.setattr(limits, "NORMALISED_ATTRIBUTES", 1)
     assert np.isnan(speaker.log_probability(trials)).all()
+
+
+def test_a_scene_counts_its_values_where_an_object_lacks_one():
+    scene = {"size": "big", "type": "cup"}, {"size": "small"}, {"size": "tiny", "type": "cup"}
+    trials = Corpus.from_trials([Trial("t", scene[:1], scene[1:])])
+    assert Scenes.of(trials, ["size", "type"]).values.tolist() == [[3], [1]]
+
+
+def test_only_equal_scenes_share_an_answer():
+    [target], rivals = cups("type")[0].targets, ["size", "colour", "size"]
+    trials = Corpus.from_trials(
+        Trial(str(n), (target,), (target | {name: "other"},)) for n, name in enumerate(rivals)
+    )
+    described = RationalSpeaker("GP").fit(cups("size", "colour")).describe(trials)
+    assert [word.split(":")[0] for [[word]] in described] == rivals
+
+
+@pytest.mark.parametrize("model", ["GP", "IP"])
+def test_a_fit_predicts_its_likelihood_and_ignores_what_its_grammar_cannot_say(model):
+    speaker = FittedSpeaker(model, utterances="templates")
+    problem = speaker.problem(cups("size type", "type", "type"))
+    point = problem.likelihood.point({"log alpha": 0, "scaled cost": np.log(3), "reliability": 0.9})
+    assert problem.likelihood.by_trial(point[None])[0] == pytest.approx(
+        np.log(problem.responses.observed @ problem.probabilities(point))
+    )
+    grammar = FittedSpeaker(model, utterances="grammar").problem(cups("size type", "type", "size"))
+    assert (grammar.likelihood.by_trial(point[None])[0] < 0).tolist() == [True, True, False]
