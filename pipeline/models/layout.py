@@ -24,7 +24,9 @@ from pipeline.trials.trial import Description
 
 
 class Arrays(NamedTuple):
-    """A row is one utterance in one game, and a pair is one utterance with one kind of object."""
+    """A row is one utterance in one game. A pair is one utterance with one kind of object, and
+    stands for all that no formula can tell from it.
+    """
 
     tree: Tree
     games: Runs  # [row]
@@ -216,7 +218,6 @@ class Layout:
         levels = {p.by: self._levels(p.by)[kind] for p in model.parameters if p.by}
         word_cost, reliability, meaning, cost = self._formulas([*vocabulary], words)
 
-        # Pairs that no formula can tell apart are one.
         alike = number_columns([*reliability.T, meaning, cost])[0][utterance]
         values = (np.unique(own, axis=0, return_inverse=True)[1] for own in by_pair.values())
         merged, kept = number_columns([alike, *true.T, *levels.values(), *values])
