@@ -152,6 +152,16 @@ def test_a_deeper_speaker_keeps_a_fixed_question_and_answers_all_latent_ones():
     assert either.global_speaker(2).loc["a", "big"] == pytest.approx(5 / 6)
 
 
+def test_what_only_a_level_or_a_formula_tells_apart_stays_apart():
+    cups = {"trial": [1, 2], "target": 1, "size": "big", "color": "red", "condition": ["a", "b"]}
+    price = {"price": {"by": "condition", "values": {"a": 0, "b": np.log(3)}}}
+    priced = Model("global speaker", ["size", "size color"], price, word_cost="price")
+    found = priced.predict(pd.DataFrame(cups))["probability"]
+    assert found.tolist() == pytest.approx([1 / 2, 1 / 2, 3 / 4, 1 / 4])
+    vague = Model("global speaker", ["color", "size"], meaning={"color": 0, "size": 1})
+    assert vague.predict(pd.DataFrame(cups))["probability"].tolist() == pytest.approx([0, 1] * 2)
+
+
 def test_a_prior_that_enters_last_leaves_the_speaker_alone():
     given = {"referents": {"a": ["x", "y"], "b": ["x"]}, "utterances": ["x", "y"]}
     game = Game(**given, prior={"a": 9, "b": 1}, prior_enters="last listener")
