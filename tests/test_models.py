@@ -20,6 +20,7 @@ from pipeline import (
     read_corpus,
     save_model,
 )
+from pipeline.fitting.estimation import estimate
 from pipeline.models.formulas import Formula
 from pipeline.models.layout import Layout
 
@@ -469,3 +470,17 @@ def test_a_slip_is_found_in_one_row_of_several_but_a_true_neighbour_is_no_slip()
     with pytest.raises(PipelineError, match="row 3: utterance is 'smalll'"):
         rated(*rows, ("smalll", "big", 0.2))
     assert rated(*rows, ("smell", "small", 0.2)).equals(rated(*rows))
+
+
+@pytest.mark.parametrize(("most", "asked", "given"), [(10**6, None, None), (1, None, 1), (1, 2, 2)])
+def test_a_large_model_is_copied_to_workers_only_on_request(monkeypatch, most, asked, given):
+    seen = []
+
+    def spy(problem, method, jobs):
+        seen.append(jobs)
+        return estimate(problem, method, 1)
+
+    monkeypatch.setattr("pipeline.experiments.model_fits.MOST_CELLS_TO_COPY", most)
+    monkeypatch.setattr("pipeline.experiments.model_fits.estimate", spy)
+    fit_models(SAID, PIN_MODEL.replace(**TRUTH), jobs=asked)
+    assert seen == [given]

@@ -17,12 +17,14 @@ from pipeline.fitting.optimiser import maximise
 from pipeline.models.files import read_model_file
 from pipeline.models.model import Model, Trials
 from pipeline.models.problem import ModelProblem
+from pipeline.parallel import workers_are_local
 from pipeline.scoring.folds import assign_folds
 from pipeline.trials.corpus import Corpus
 from pipeline.trials.reading import read_corpus
 from pipeline.trials.sheet import SheetSource
 
 ModelSource = Model | str | Path
+MOST_CELLS_TO_COPY = 2_000_000  # each worker holds its own copy of the games
 
 
 def fit_models(
@@ -49,7 +51,8 @@ def fit_models(
         chains, draws: of the posterior; `draws` are each chain's.
         folds: for comparing by maximum likelihood: "speaker", "scene", "trial" or a table.
         seed: the same seed gives the same result.
-        jobs: worker processes or, for a posterior, threads; by default, as many as pay.
+        jobs: worker processes or, for a posterior, threads; by default, as many as pay, and
+            one for a model with millions of utterances times objects.
     """
     listed: Any = models if isinstance(models, list | tuple) else [models]
     named = {m.name: m for m in (m if isinstance(m, Model) else read_model_file(m) for m in listed)}
@@ -67,6 +70,9 @@ def fit_models(
         for name, model in named.items()
     }
     _check_comparable(list(named.values()))
+    cells = max(problem.layout.arrays.pair.size for problem in problems.values())
+    if jobs is None and cells > MOST_CELLS_TO_COPY and workers_are_local():
+        jobs = 1
 
     fits, fitted, held_out = [], {}, {}
     names = {name for problem in problems.values() for name in problem.trials.column("trial")}
@@ -135,7 +141,10 @@ def _usable(
     usable = problem.trials.select(kept).require(
         f"trial with {wanted} that {model.name} can produce"
     )
-    return problem if kept.all() else model.problem(usable)
+    if kept.all():
+        return problem
+    del problem  # two layouts at once would double the memory
+    return model.problem(usable)
 
 
 def _dealt(used: Corpus, folds: SheetSource, whole: Corpus, seed: int) -> pd.Series:

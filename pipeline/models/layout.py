@@ -199,9 +199,9 @@ class Layout:
         self.row_game = np.repeat(np.arange(len(listed)), [*map(len, listed)])
 
     def _arrays(self) -> Arrays:
-        model, kinds = self.model, self._game_kinds[self.row_game]
-        self._present = kinds >= 0
-        kinds = np.where(self._present, kinds, kinds[:, :1])
+        model, present = self.model, self._game_kinds >= 0
+        kinds = np.where(present, self._game_kinds, self._game_kinds[:, :1])
+        kinds, self._present = kinds.astype(np.int32)[self.row_game], present[self.row_game]
         keys, self._pair = np.unique(
             self.row_utterance[:, None] * len(self._kinds) + kinds, return_inverse=True
         )
@@ -221,6 +221,7 @@ class Layout:
         alike = number_columns([*reliability.T, meaning, cost])[0][utterance]
         values = (np.unique(own, axis=0, return_inverse=True)[1] for own in by_pair.values())
         merged, kept = number_columns([alike, *true.T, *levels.values(), *values])
+        merged = merged.astype(np.int32)  # the arrays by row are most of a large model's memory
         self._pair, utterance = merged[self._pair], utterance[kept]
         numbers |= {name: own[kept] for name, own in by_pair.items()}
         numbers["word_count"] = 1.0 * (words[utterance] != STOP).sum(1, keepdims=True)
@@ -231,7 +232,7 @@ class Layout:
             present=self._present,
             truth=true[kept],
             reliability=reliability[utterance],
-            word_cost=word_cost[self.row_utterance],
+            word_cost=word_cost.astype(np.int16)[self.row_utterance],
             meaning=meaning[utterance],
             cost=cost[utterance],
             numbers={name: values for name, values in numbers.items() if values is not None},
