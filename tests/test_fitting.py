@@ -18,7 +18,8 @@ from pipeline import (
     run_leaderboard,
     save_model,
 )
-from pipeline.fitting import optimiser
+from pipeline.fitting import optimiser, uncertainty
+from pipeline.fitting.likelihood import Free, Likelihood, marking
 
 NAMES = ["size", "colour", "shape"]
 ALPHA = 3.0
@@ -165,3 +166,17 @@ def test_a_saved_model_loads_and_describes_the_same(sample, speaker):
         Path("m.json").write_text(damaged)
         with pytest.raises(PipelineError, match=message):
             load_model("m.json")
+
+
+def test_an_interval_reaches_a_peak_that_only_resamples_prefer():
+    """Two kinds of trial pull to the peaks at 1 and -1, and the first are a bare majority."""
+
+    def log_probability(values, pull, log):
+        return pull * values["x"] - (values["x"] ** 2 - 1) ** 2
+
+    observed = marking(np.repeat([0, 1], [21, 19])[:, None], 2)
+    free, pull = {"x": Free((), -2, 2)}, np.array([0.3, -0.3])
+    likelihood = Likelihood(log_probability, free, [{"x": 0.0}] * 2, [pull], [observed])
+    best = optimiser.maximise(likelihood)
+    table, _ = uncertainty.bootstrap(likelihood, best, np.array, np.arange(40), 40, 0, 1)
+    assert table.loc[0, ["estimate", "low", "high"]].tolist() == pytest.approx([1, -1, 1], abs=0.05)

@@ -20,7 +20,6 @@ class Optimum(NamedTuple):
     point: Array
     log_likelihood: float
     converged: bool
-    rough: bool = False  # its first two starts led to different peaks
 
 
 def minimise(loss: Loss, start: Array, tolerance: float, bounds: Array | None = None) -> Any:
@@ -63,7 +62,7 @@ def maximise(
     for _ in range(RESTARTS):
         before, best = best, climb(best.point, 1e-12)
         if best.log_likelihood - before.log_likelihood < SETTLED:
-            return best._replace(rough=len(peaks) > 2)
+            return best
     return best._replace(converged=False)
 
 

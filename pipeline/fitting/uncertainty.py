@@ -14,7 +14,8 @@ from pipeline.rsa.arithmetic import Array
 ON_BOUND, UNIDENTIFIED = "on a bound", "not identified by these data"
 UNSTABLE, UNCONVERGED = "no interval: resamples miss the estimate", "did not converge"
 RESAMPLES_PER_TASK = 50
-PROBES = 6
+PROBES, MOST_PROBES = 6, 24
+OTHER_PEAK = 0.5  # nats between two climbs that ended in different places
 
 
 def bootstrap(
@@ -37,7 +38,7 @@ def bootstrap(
     if resamples > 1 and speakers >= FEWEST_SPEAKERS and len(point):
         drawn = resampled_counts(speakers, resamples, np.random.default_rng(seed))
         blocks = np.array_split(drawn, -(-resamples // RESAMPLES_PER_TASK))
-        peaks = _peaks(likelihood, Peak(point, curved), drawn[: PROBES * optimum.rough, people])
+        peaks = _peaks(likelihood, Peak(point, curved), drawn[:MOST_PROBES, people])
         tasks = ((likelihood, peaks, block[:, people]) for block in blocks)
         points = np.vstack(list(spread(refit, tasks, len(blocks), jobs, "resamples")))
         low, high = widened_percentiles(np.array([*map(report, points)]), speakers)
@@ -55,12 +56,19 @@ def bootstrap(
 
 
 def _peaks(likelihood: Likelihood, best: Peak, probes: Array) -> list[Peak]:
-    """A refit stays near its peak, so a few resamples start afresh to look for others."""
-    peaks = [best]
-    for weights in probes:
+    """A refit stays near its peak, so a few resamples start afresh to look for others.
+
+    One that ends lower shows that there are others, and prolongs the search for a higher one.
+    """
+    peaks, is_rough = [best], False
+    for done, weights in enumerate(probes, 1):
         [near], afresh = refit(likelihood, peaks, weights[None]), maximise(likelihood, weights, 1)
-        if afresh.log_likelihood + likelihood.losses()(weights)(near)[0] > 0.5:
+        gain = afresh.log_likelihood + likelihood.losses()(weights)(near)[0]
+        is_rough |= gain < -OTHER_PEAK
+        if gain > OTHER_PEAK:
             peaks.append(Peak(afresh.point, curvature(likelihood, afresh.point, weights)))
+        if done >= PROBES and (len(peaks) > 1 or not is_rough):
+            break
     return peaks
 
 
