@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.rsa import agents, model
+from pipeline.rsa import agents
 from pipeline.rsa.arithmetic import PLAIN, Arithmetic, Array, fastest_safe
 from pipeline.rsa.tree import Tree
 
@@ -32,7 +32,7 @@ class SharedTree:
         self._order = np.lexsort(kind.T[::-1])
         place = np.argsort(self._order)
         parent = place[paths[self.tree.example, depth - 1]]
-        self._leaf = place[paths.max(1)]
+        self._leaf, self._example = place[paths.max(1)], self.tree.example[self._order]
         self._blocks, start = [], 0
         for (_, width), group in groupby(kind[self._order].tolist()):
             nodes = slice(start, start := start + len(list(group)))
@@ -42,7 +42,7 @@ class SharedTree:
         """After each node, in counts of utterances, from `truth` [word, referent, game]."""
         counts = agents.utterance_meaning(truth, self.words, PLAIN).view(np.uint8)
         counts = counts.astype(np.min_scalar_type(len(self.words) * truth.shape[1]), copy=False)
-        return model.after_prefixes(agents.listener(counts, None, PLAIN, rows), self, PLAIN)
+        return agents.listener(self.sum_extensions(counts, PLAIN), None, PLAIN, rows)
 
     def speaker(self, belief: agents.Belief, step_costs: Array, alpha: float) -> Array:
         """Probabilities [utterance, row, game], for a speaker who addresses that listener."""
@@ -58,15 +58,14 @@ class SharedTree:
     def sum_extensions(self, values: Array, arithmetic: Arithmetic) -> Array:
         if self.tree.path is None:
             return values
-        totals = np.empty((len(self._order), *values.shape[1:]), values.dtype)
-        totals[self._leaf] = values
+        totals = values.take(self._example, 0)  # right for the leaves, from which the rest follow
         for block in self._blocks[:0:-1]:
             totals[block.parents] = arithmetic.total(block.options(totals), 1)[:, 0]
         return totals
 
     def chain(self, weights: Array, arithmetic: Arithmetic) -> Array:
         for block in self._blocks:
-            reached = weights[block.parents, None] if block.nodes.start else None
+            reached = weights.take(block.parents[:, None], 0) if block.nodes.start else None
             options = block.options(weights)
             agents.normalise(options, 1, arithmetic, to=reached, out=options)
         return weights if self.tree.path is None else weights.take(self._leaf, 0)
