@@ -78,6 +78,6 @@ def _tallies(grid: list[Settings], inventory: Inventory, trials: Corpus) -> list
     totals = {case: np.zeros((2, max(inventory.lengths.max(), 2) + 1)) for case in cases}
     for batch in target_speakers.batches(inventory, trials):
         for case, total in totals.items():
-            best = agents.optimal(batch.speak(*case), batch.rivals)
-            total += Tally.of(batch.utterance[best], batch.trial[best], inventory.lengths)
+            best = np.flatnonzero(agents.optimal(batch.speak(*case), batch.rivals))
+            total += Tally.of(batch.utterance.flat[best], batch.trial.flat[best], inventory.lengths)
     return [totals[case] for case in cases]
