@@ -8,7 +8,7 @@ from pathlib import Path
 
 from time_at_scale import many_nouns, own_model
 
-RUNS = 2
+RUNS = 5
 # For each: a command, and the statement that turns the trick off.
 TRICKS = {
     "rsa/shared_tree.py": (
