@@ -37,7 +37,7 @@ class TargetGames(Protocol):
         """The literal belief in the target after each option."""
 
 
-def after_prefixes(belief: Belief, tree: Any, arithmetic: Arithmetic) -> Belief:
+def after_prefixes(belief: Belief, tree: Tree, arithmetic: Arithmetic) -> Belief:
     """From the listener of whole utterances to that of each node (equation 4).
 
     A prefix means the sum of its extensions. That is divided by their number, which is the
