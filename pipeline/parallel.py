@@ -29,16 +29,18 @@ def spread(
     jobs: int | None,
     label: str,
     long: bool = False,
+    prepare: Callable[[], None] | None = None,
 ) -> Iterator[Result]:
     """Yield `work(*task)` for each of `count` tasks, in order, drawing tasks only as needed.
 
     With `jobs=None`, a surrounding `joblib.parallel_config` decides. Without one, the first
     tasks are timed, and the rest go to every usable core if they look long enough. Work that
-    is known to be `long` goes there at once.
+    is known to be `long` goes there at once. Each local worker calls `prepare` as it starts, and
+    is replaced before any work that does not ask for the same.
     """
     if _checked(jobs) is None:
         jobs = _configured_jobs() or (-1 if long else None)
-    results = _results(work, iter(tasks), count, jobs)
+    results = _results(work, iter(tasks), count, jobs, prepare)
     in_worker = multiprocessing.parent_process() is not None  # its bar would garble the main one
     return results if count < 2 or in_worker else iter(progress_bar(label, count, results))
 
@@ -78,7 +80,11 @@ def progress_bar(label: str, count: int, items: Iterable[Any] | None = None) -> 
 
 
 def _results(
-    work: Callable[..., Result], tasks: Iterator[tuple[Any, ...]], count: int, jobs: int | None
+    work: Callable[..., Result],
+    tasks: Iterator[tuple[Any, ...]],
+    count: int,
+    jobs: int | None,
+    prepare: Callable[[], None] | None,
 ) -> Iterator[Result]:
     done, seconds = 0, 0.0
     while jobs is None and done < count:
@@ -101,9 +107,11 @@ def _results(
     backend: Any = get_active_backend()[0]
     if isinstance(backend, MultiprocessingBackend):  # it may fork, which threaded code cannot bear
         backend = "loky"
-    streams = getattr(backend, "supports_return_generator", True)
+    if prepare:  # an idle worker would prepare in vain
+        jobs = min(worker_count(jobs), count - done)
+    results_as = "generator" if getattr(backend, "supports_return_generator", True) else "list"
     workers = Parallel(
-        jobs, backend, "generator" if streams else "list", batch_size=1, max_nbytes=None
+        jobs, backend, results_as, batch_size=1, max_nbytes=None, initializer=prepare
     )
     # Dask parks large arguments on one worker, and loses them with it. Bound ones are resent.
     # loky replaces a worker whose memory has grown, as importing JAX makes it. That is harmless.

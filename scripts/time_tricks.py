@@ -9,27 +9,30 @@ from pathlib import Path
 from time_at_scale import many_nouns, own_model
 
 RUNS = 5
-# For each: a command, and the statement that turns the trick off.
+# For each: a command, and the statement that turns the trick off. A worker would not hear of it.
 TRICKS = {
     "rsa/shared_tree.py": (
-        "evaluate --sensitivity --corpus few-words.csv",
+        "evaluate --sensitivity --corpus few-words.csv --jobs 1",
         "import pipeline.experiments.target_speakers as m; m.SHORT_INVENTORY = 0",
     ),
     "speakers/block_sizes.py": (
-        "fit --model IP --resamples 0",
+        "fit --model IP --resamples 0 --jobs 1",
         "import pipeline.speakers.utterances as m; m.round_up = lambda blocks: None",
     ),
     "models/renumbering.py": (
-        "fit --model own.toml --corpus nouns.csv",
+        "fit --model own.toml --corpus nouns.csv --jobs 1",
         "import pipeline.models.layout as m; m.Layout._interchangeable = lambda self: []",
+    ),
+    "fitting/one_thread.py": (
+        "fit --jobs 2",
+        "import pipeline.fitting.one_thread as m; m.use_one_thread = None",
     ),
 }
 
 
 def seconds(command: str, statement: str, folder: str) -> float:
-    """In one process, since a worker would not hear of the statement."""
     program = f"{statement}\nfrom pipeline.__main__ import main\nraise SystemExit(main())"
-    line = [sys.executable, "-c", program, *command.split(), "--jobs", "1"]
+    line = [sys.executable, "-c", program, *command.split()]
     start = time.perf_counter()
     subprocess.run(line, cwd=folder, check=True, capture_output=True)
     return time.perf_counter() - start

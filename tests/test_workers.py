@@ -6,6 +6,7 @@ import pytest
 from joblib import parallel_config
 
 from pipeline import PipelineError, limits, parallel, run_leaderboard, sample_corpus
+from pipeline.fitting.one_thread import use_one_thread
 from pipeline.speakers.classic import Greedy
 
 
@@ -51,3 +52,20 @@ def test_a_large_corpus_gives_the_same_scores_though_its_workers_are_replaced(mo
     expected = run_leaderboard(corpus, models, jobs=1).leaderboard
     monkeypatch.setattr("pipeline.experiments.cross_validation.MANY_TRIALS", 1)
     pd.testing.assert_frame_equal(run_leaderboard(corpus, models, jobs=2).leaderboard, expected)
+
+
+def test_only_the_workers_of_a_fit_keep_jax_on_one_thread(monkeypatch):
+    monkeypatch.delenv("PJRT_NPROC", raising=False)
+
+    def settings():
+        import jax
+
+        return os.environ.get("PJRT_NPROC"), jax.config.read("jax_cpu_enable_async_dispatch")
+
+    def found(jobs, prepare):
+        return set(parallel.spread(settings, [()] * 2, 2, jobs, "", prepare=prepare))
+
+    assert found(2, use_one_thread) == {("1", False)}
+    assert found(2, None) == found(1, use_one_thread) == {(None, True)}
+    with parallel_config("threading", n_jobs=2):
+        assert found(None, use_one_thread) == {(None, True)}

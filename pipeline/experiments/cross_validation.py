@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import PipelineError, users_code
+from pipeline.fitting.one_thread import use_one_thread
 from pipeline.limits import OverLimitError
 from pipeline.parallel import FEW_TRIALS, MANY_TRIALS, may_leave_process, spread, spread_afresh
 from pipeline.speakers.protocol import Ties
@@ -61,7 +62,8 @@ def held_out_likelihood(
     if len(numbers := np.unique(folds)) < 2:
         return pd.Series(np.nan, trials.column("trial"))
     tasks = ((fit, trials.select(folds != n), trials.select(folds == n)) for n in numbers)
-    return pd.concat(spread(_likelihood, tasks, len(numbers), jobs, "folds"))
+    found = spread(_likelihood, tasks, len(numbers), jobs, "folds", prepare=use_one_thread)
+    return pd.concat(found)
 
 
 def _likelihood(fit: Callable[[Corpus], Any], training: Corpus, tested: Corpus) -> pd.Series:

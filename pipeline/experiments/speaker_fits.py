@@ -13,6 +13,7 @@ from pipeline.experiments.cross_validation import held_out_likelihood
 from pipeline.experiments.fit_result import FitResult, Fitted, gather
 from pipeline.experiments.rates import groups_of, response_rates
 from pipeline.fitting.estimation import Estimation, Method, estimate
+from pipeline.fitting.one_thread import use_one_thread
 from pipeline.parallel import FEW_TRIALS, spread
 from pipeline.scoring.folds import assign_folds
 from pipeline.speakers.mentions import truthful
@@ -83,7 +84,8 @@ def fit_speakers(
         )
         for d, name in queue
     )
-    results = spread(_fit_domain, tasks, len(plan), jobs if apart else 1, "fits", len(speakers) > 1)
+    workers, long = jobs if apart else 1, len(speakers) > 1
+    results = spread(_fit_domain, tasks, len(plan), workers, "fits", long, use_one_thread)
     found, fits, held_out = dict(zip(queue, list(results))), [], dict[str, pd.Series]()
     for domain, name in plan:
         model, estimation, tables, unseen = found[domain, name]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.fitting.likelihood import Likelihood
+from pipeline.fitting.one_thread import use_one_thread
 from pipeline.fitting.optimiser import Optimum, Peak, curvature, maximise, refit
 from pipeline.parallel import spread
 from pipeline.resampling import FEWEST_SPEAKERS, resampled_counts, widened_percentiles
@@ -40,7 +41,8 @@ def bootstrap(
         blocks = np.array_split(drawn, -(-resamples // RESAMPLES_PER_TASK))
         peaks = _peaks(likelihood, Peak(point, curved), drawn[:MOST_PROBES, people])
         tasks = ((likelihood, peaks, block[:, people]) for block in blocks)
-        points = np.vstack(list(spread(refit, tasks, len(blocks), jobs, "resamples")))
+        refits = spread(refit, tasks, len(blocks), jobs, "resamples", prepare=use_one_thread)
+        points = np.vstack(list(refits))
         low, high = widened_percentiles(np.array([*map(report, points)]), speakers)
         slack = 0.02 * (high - low) + 1e-6 * (1 + abs(estimate))  # the optimiser's own precision
         misses = (estimate < low - slack) | (estimate > high + slack)
