@@ -53,17 +53,6 @@ MORE = {
 }
 # Where an optimiser stops depends a little on the processor's arithmetic.
 TOLERANCES = {"evaluate": 1e-9, "sensitivity": 1e-9, "benchmark": 5e-3, "fit": 2e-2}
-WIDE_COST_INTERVAL, WIDE_TOLERANCE = 7, 0.2
-
-
-def with_like_wide_ends(saved: pd.DataFrame, fresh: pd.DataFrame) -> pd.DataFrame:
-    """A rare attribute's cost is flat in the resamples that never mention it, so the processor
-    decides where their refits stop. Take the saved ends of such an interval, if they are near.
-    """
-    ends, saved = ["low", "high"], saved.reindex(fresh.index)
-    is_wide = (saved["parameter"] == "cost") & (saved["high"] - saved["low"] > WIDE_COST_INTERVAL)
-    is_near = (abs(fresh[ends] - saved[ends]) <= WIDE_TOLERANCE * abs(saved[ends])).all(axis=1)
-    return fresh.assign(**fresh[ends].mask(is_wide & is_near, saved[ends], axis=0))
 
 
 def differences(fresh: Path) -> Iterator[str]:
@@ -74,7 +63,6 @@ def differences(fresh: Path) -> Iterator[str]:
             pair = [saved.get(name, pd.DataFrame()), table]
             if name == "parameters":  # along a flat direction, any estimate is as good
                 pair = [rows[rows["note"] != UNIDENTIFIED] for rows in pair]
-                pair[1] = with_like_wide_ends(*pair)
             try:
                 pd.testing.assert_frame_equal(pair[0], pair[1], rtol=tolerance, atol=tolerance)
             except AssertionError as error:

@@ -180,3 +180,19 @@ def test_an_interval_reaches_a_peak_that_only_resamples_prefer():
     best = optimiser.maximise(likelihood)
     table, _ = uncertainty.bootstrap(likelihood, best, np.array, np.arange(40), 40, 0, 1)
     assert table.loc[0, ["estimate", "low", "high"]].tolist() == pytest.approx([1, -1, 1], abs=0.05)
+
+
+def test_a_resample_without_any_mention_takes_the_cost_to_its_bound():
+    """One of 40 people mentions an attribute, so the best cost is the log odds against that."""
+
+    def log_probability(values, sign, log):
+        return -log.xp.logaddexp(0, sign * values["cost"])
+
+    observed, sign = marking(np.repeat([0, 1], [1, 39])[:, None], 2), np.array([1.0, -1.0])
+    free = {"cost": Free((), -50, 50)}
+    likelihood = Likelihood(log_probability, free, [{"cost": 0.0}], [sign], [observed])
+    best = optimiser.maximise(likelihood).point
+    peak = optimiser.Peak(best, optimiser.curvature(likelihood, best))
+    weights = np.array([[mentions, *np.ones(39)] for mentions in (3, 1, 0.01, 0)])
+    costs = optimiser.refit(likelihood, [peak], weights).ravel()
+    assert costs == pytest.approx([np.log(13), np.log(39), np.log(3900), 50], abs=0.25)

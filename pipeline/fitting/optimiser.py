@@ -13,6 +13,9 @@ from pipeline.rsa.arithmetic import Array
 MOST_ITERATIONS = 2000
 SETTLED = 1e-3  # nats that a restart may still gain at a point that has converged
 RESTARTS = 8
+FAR = 3  # standard errors from a peak, beyond which a refit may have stopped short
+GENTLE = 0.02  # a slope or curvature on which it may have, in nats
+ROUNDING = 1e-9  # nats
 OUT_OF_ITERATIONS = 1  # scipy's status
 
 
@@ -93,7 +96,7 @@ def refit(likelihood: Likelihood, peaks: list[Peak], weights: Array) -> Array:
 
 def _climb_from(peak: Peak, low: Array, high: Array) -> Callable[[Loss], tuple[float, Array]]:
     """In units of the known curvature the surface is nearly round, so a few steps are enough."""
-    span = np.minimum(high - low, 100)
+    span, curved = np.minimum(high - low, 100), np.diag(peak.curvature)
     sizes, directions = np.linalg.eigh(peak.curvature * np.outer(span, span))
     unit = span[:, None] * directions / np.sqrt(np.maximum(abs(sizes), 100))
     walls, room = np.vstack([unit, -unit]), np.concatenate([peak.point - low, high - peak.point])
@@ -110,9 +113,29 @@ def _climb_from(peak: Peak, low: Array, high: Array) -> Callable[[Loss], tuple[f
 
         options = {"ftol": 3e-4, "maxiter": 300}
         fit = _scipy(rounded, 0 * peak.point, method="SLSQP", constraints=within, options=options)
-        return fit.fun, moved(fit.x)
+        point = moved(fit.x)
+        adrift = (curved < GENTLE) | (curved * (point - peak.point) ** 2 > FAR**2)
+        return _on_to_bounds(loss, point, adrift, low, high) if adrift.any() else (fit.fun, point)
 
     return climb
+
+
+def _on_to_bounds(
+    loss: Loss, point: Array, adrift: Array, low: Array, high: Array
+) -> tuple[float, Array]:
+    """Follow each gentle slope to its bound, if the likelihood is highest there.
+
+    In a resample that never mentions an attribute, the likelihood rises with its cost ever more
+    gently. An optimiser gives up on such a slope wherever rounding happens to leave it.
+    """
+    least, slope = loss(point)
+    ends = np.select([slope > 0, slope < 0], [low, high], point)
+    is_gentle = (abs(slope) < GENTLE) & np.isfinite(ends) & (ends != point)
+    for entry in np.flatnonzero(adrift & is_gentle):
+        further = np.where(np.arange(len(point)) == entry, ends, point)
+        if (there := loss(further)[0]) <= least + ROUNDING:
+            least, point = there, further
+    return least, point
 
 
 def _scipy(loss: Loss, start: Array, **settings: Any) -> Any:
