@@ -74,7 +74,7 @@ def run(main: Callable[[Sequence[str]], int | None], arguments: Sequence[str] | 
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         message = f"{place}{error.strerror or error}"
-    except (MemoryError, BrokenExecutor):
+    except MemoryError, BrokenExecutor:
         message = "out of memory, or a worker was killed; try fewer trials or fewer --jobs"
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)

@@ -74,5 +74,5 @@ def _change(typed: str) -> tuple[str, Any]:
         raise PipelineError(f"--set {typed}: write NAME=VALUE, such as alpha=3")
     try:
         return name, tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):  # a shell has taken its quotation marks away
+    except ValueError, RecursionError:  # a shell has taken its quotation marks away
         return name, value

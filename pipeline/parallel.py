@@ -8,11 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from math import ceil
-from typing import Any, TypeVar
+from typing import Any
 
 from pipeline.errors import PipelineError, whole
-
-Result = TypeVar("Result")
 
 # Workers take up to a second to start and import, so less work than this stays in one process.
 SECONDS_WORTH_SPREADING = 2.5
@@ -22,7 +20,7 @@ MANY_TRIALS = 20_000  # above this, workers are renewed between folds
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LOG_LINES = 1.0, 5.0
 
 
-def spread(
+def spread[Result](
     work: Callable[..., Result],
     tasks: Iterable[tuple[Any, ...]],
     count: int,
@@ -45,7 +43,7 @@ def spread(
     return results if count < 2 or in_worker else iter(progress_bar(label, count, results))
 
 
-def spread_afresh(
+def spread_afresh[Result](
     work: Callable[..., Result],
     tasks: Iterable[tuple[Any, ...]],
     jobs: int | None,
@@ -79,7 +77,7 @@ def progress_bar(label: str, count: int, items: Iterable[Any] | None = None) -> 
     return tqdm(items, label, count, leave=False, delay=seconds, mininterval=pause, maxinterval=30)
 
 
-def _results(
+def _results[Result](
     work: Callable[..., Result],
     tasks: Iterator[tuple[Any, ...]],
     count: int,

@@ -12,9 +12,7 @@ ROOT = Path(__file__).parent.parent
 
 # The tests' models are small, so most of their time would go to optimising code that runs briefly,
 # and to starting workers while pytest's own keep every core busy. `jobs=2` still starts them.
-os.environ.setdefault(
-    "XLA_FLAGS", "--xla_backend_optimization_level=1 --xla_cpu_use_fusion_emitters=false"
-)
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=1")
 os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 for pool in ("OMP", "OPENBLAS"):
     os.environ.setdefault(f"{pool}_NUM_THREADS", "1")

@@ -49,7 +49,7 @@ def _sharing(inventory: Inventory, truth: Array) -> Batch:
         return trees[name].speaker(heard[name], costs, alpha)[:, 0]
 
     true = agents.utterance_meaning(truth[:, 0], inventory.numbered, PLAIN)
-    utterance, trial = np.broadcast_arrays(*np.indices(true.shape, sparse=True))
+    utterance, trial = np.broadcast_arrays(*np.ogrid[: len(true), : true.shape[1]])
     return Batch(trial, utterance, true, 0, speak)
 
 

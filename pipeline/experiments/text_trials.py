@@ -22,7 +22,7 @@ class TextTrials(NamedTuple):
     training: Corpus | None  # for all of them, in place of the other folds
 
     @classmethod
-    def of(cls, corpus: Corpus, folds: SheetSource, seed: int, test: Corpus | None) -> "TextTrials":
+    def of(cls, corpus: Corpus, folds: SheetSource, seed: int, test: Corpus | None) -> TextTrials:
         whole = as_corpus(corpus) if test is None else held_apart(test, as_corpus(corpus))
         trials = whole.typed().by_name()
         if test is not None:

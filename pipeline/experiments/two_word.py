@@ -68,7 +68,7 @@ class Tally(NamedTuple):
     shares: Array  # a trial's optima share a weight of 1
 
     @classmethod
-    def of(cls, utterance: Array, trial: Array, lengths: Array) -> "Tally":
+    def of(cls, utterance: Array, trial: Array, lengths: Array) -> Tally:
         share, bins = 1 / np.bincount(trial)[trial], max(lengths.max(), 2) + 1
         words = lengths[utterance]
         return cls(np.bincount(words, minlength=bins), np.bincount(words, share, bins))
@@ -205,7 +205,7 @@ def _solve(
 
 
 def _grid(inventory: Inventory) -> tuple[int, int, int]:
-    return inventory.lengths.max() + 1, PROBABILITY_STEPS + 1, PROBABILITY_STEPS + 1
+    return int(inventory.lengths.max()) + 1, PROBABILITY_STEPS + 1, PROBABILITY_STEPS + 1
 
 
 def _labelled(

@@ -30,7 +30,7 @@ class Prior(NamedTuple):
     arguments: tuple[float, ...]
 
     @classmethod
-    def checked(cls, name: str, arguments: tuple[float, ...]) -> "Prior":
+    def checked(cls, name: str, arguments: tuple[float, ...]) -> Prior:
         wanted = FAMILIES[choice(name, FAMILIES, "distribution")].arguments
         if len(arguments) != len(wanted):
             raise PipelineError(f"write {name}({some(wanted)})")

@@ -124,13 +124,13 @@ class WordByWord(ABC):
             limits.check(len(rows), limits.TREE_STEPS, "steps in the tree", "raise `least`")
         return pd.DataFrame(rows, columns=columns)
 
-    def plot_tree(self, referent: Any, least: float = 0.0) -> "Figure":
+    def plot_tree(self, referent: Any, least: float = 0.0) -> Figure:
         """A picture of `tree`."""
         from pipeline.drawing.games import tree_figure
 
         return tree_figure(self.tree(referent, least), f"Incremental speaker for {referent}")
 
-    def plot_beliefs(self, utterance: Utterance) -> "Figure":
+    def plot_beliefs(self, utterance: Utterance) -> Figure:
         """A picture of `beliefs`."""
         from pipeline.drawing.games import time_course_figure
 

@@ -121,7 +121,7 @@ class Model:
         """The names of the parameters that a fit would estimate."""
         return [parameter.name for parameter in self.declaration.parameters if parameter.is_free]
 
-    def replace(self, **changes: Any) -> "Model":
+    def replace(self, **changes: Any) -> Model:
         """A copy with other values for these parameters or keys: `replace(alpha=3, depth=2)`."""
         keys: Any = self.keys | {"parameters": dict(self.keys["parameters"] or {})}
         for key, value in changes.items():
@@ -195,7 +195,7 @@ class Model:
         with self._named_errors():
             return ModelProblem(self.declaration, utterances, self.side_tables(corpus), corpus)
 
-    def fitted(self, problem: ModelProblem, estimates: Array) -> "Model":
+    def fitted(self, problem: ModelProblem, estimates: Array) -> Model:
         """With its parameters fixed, and with all that it took from the trials and side tables."""
         tables = self.side_tables(problem.corpus).items()
         fixed = self.replace(

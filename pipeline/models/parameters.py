@@ -34,7 +34,7 @@ class Parameter:
     values: Mapping[str, float] | None = None  # fixed, for each level
 
     @classmethod
-    def read(cls, name: str, typed: Any) -> "Parameter":
+    def read(cls, name: str, typed: Any) -> Parameter:
         place = f"the parameter {name!r}"
         if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
             raise PipelineError(f"{place} cannot stand in a formula; rename it")
@@ -174,7 +174,7 @@ def _number_or_prior(typed: Any, place: str) -> float | Prior:
         )
     except PipelineError as error:
         raise PipelineError(f"{place}: {error}") from None
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise PipelineError(
             f'{place}: write a number, two bounds, or a prior such as "uniform(0, 20)"'
         ) from None

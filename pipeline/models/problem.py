@@ -220,7 +220,7 @@ class ModelProblem:
             term = np.broadcast_to(term, (len(arrays.truth), term.shape[1]))
             low, high = (-np.inf if "cost" in name else 0), (1 if name == "lapse" else np.inf)
             if (wrong := ~(np.isfinite(term) & (low <= term) & (term <= high))).any():
-                pair, latent = np.argwhere(wrong)[0]
+                pair, latent = np.argwhere(wrong)[0].tolist()
                 raise PipelineError(
                     f"{name} is {term[pair, latent]:g} for {layout.place(pair)}; "
                     "mend its formula, or the parameters' ranges"

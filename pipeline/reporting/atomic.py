@@ -16,14 +16,13 @@ from itertools import count
 from pathlib import Path
 from tempfile import gettempdir
 from threading import current_thread, main_thread
-from typing import TypeAlias
 
 import pandas as pd
 
 from pipeline.errors import PipelineError
 from pipeline.reporting.tables import write_csv
 
-Content: TypeAlias = pd.DataFrame | str | bytes
+type Content = pd.DataFrame | str | bytes
 Move = tuple[Path, Path]
 
 REPLACED = "replaced"
@@ -68,7 +67,7 @@ class Replacement:
     def __init__(self, folder: Path) -> None:
         self._folder, self._staging = folder, folder / _WRITING
 
-    def __enter__(self) -> "Replacement":
+    def __enter__(self) -> Replacement:
         shutil.rmtree(self._staging, ignore_errors=True)
         for part in ("new", "old", "kept"):
             (self._staging / part).mkdir(parents=True)

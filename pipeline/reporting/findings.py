@@ -22,7 +22,7 @@ class Difference(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, pairs: pd.DataFrame, model: str, baseline: str) -> "Difference | None":
+    def of(cls, pairs: pd.DataFrame, model: str, baseline: str) -> Difference | None:
         """`model` minus `baseline`, from one domain's paired differences in one score."""
         for row in pairs.itertuples():
             if (row.model, row.baseline) == (model, baseline):

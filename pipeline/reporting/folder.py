@@ -101,7 +101,7 @@ def read_manifest(folder: Path) -> Results:
                 and all(run.keys() >= {"files", "tables"} for run in manifest["runs"].values())
             )
         )
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         whole = False
     if not whole:
         raise PipelineError(f"{path}: damaged, or another program's; use another folder")

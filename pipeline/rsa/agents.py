@@ -21,10 +21,10 @@ class Belief(NamedTuple):
     share: Array  # [option, row, game]
     total: Array  # [option, 1, game]
 
-    def lifted(self, arithmetic: Arithmetic) -> "Belief":
+    def lifted(self, arithmetic: Arithmetic) -> Belief:
         return Belief(*map(arithmetic.lift, self))
 
-    def divided(self, arithmetic: Arithmetic) -> "Belief":
+    def divided(self, arithmetic: Arithmetic) -> Belief:
         """The same from plain numbers, but with one logarithm to take in place of two."""
         share = arithmetic.lift(arithmetic.plain.over(*self))
         return Belief(share, np.full([1] * share.ndim, arithmetic.one))

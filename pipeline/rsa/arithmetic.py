@@ -6,7 +6,7 @@ In both, zero divided by zero is zero, and so is zero to the power zero.
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,15 +24,15 @@ class Runs(NamedTuple):
     starts: Array  # [run]
 
     @classmethod
-    def of(cls, labels: Array) -> "Runs":
+    def of(cls, labels: Array) -> Runs:
         return cls.starting(changes(labels))
 
     @classmethod
-    def starting(cls, is_first: Array) -> "Runs":
+    def starting(cls, is_first: Array) -> Runs:
         return cls(np.cumsum(is_first) - 1, np.flatnonzero(is_first))
 
 
-Among: TypeAlias = int | Runs  # what is summed together: an axis, or each run
+type Among = int | Runs  # what is summed together: an axis, or each run
 
 
 def changes(labels: Array) -> Array:
@@ -43,7 +43,7 @@ def changes(labels: Array) -> Array:
 class Arithmetic(ABC):
     xp: Any = np
     one: float
-    plain: "Arithmetic"  # the arithmetic of plain numbers, on the same kind of array
+    plain: Arithmetic  # the arithmetic of plain numbers, on the same kind of array
 
     @abstractmethod
     def lift(self, numbers: Array) -> Array: ...

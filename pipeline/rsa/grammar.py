@@ -28,7 +28,7 @@ class Prefixes(NamedTuple):
     unsaid: Array  # [attribute, prefix]: may still be said
     belief: Array  # [referent, prefix]: the prior times the meaning, scaled to a largest of 1
 
-    def take(self, which: Array) -> "Prefixes":
+    def take(self, which: Array) -> Prefixes:
         return Prefixes(*(part[..., which] for part in self))
 
     def groups(self) -> tuple[Array, Array]:

@@ -32,7 +32,7 @@ class Tree(NamedTuple):
     position: Array | None = None  # [node]: where its word or STOP stands in those utterances
 
     @classmethod
-    def of(cls, words: Array, incremental: bool, game: Array | None = None) -> "Tree":
+    def of(cls, words: Array, incremental: bool, game: Array | None = None) -> Tree:
         """`words` are distinct and `padded`. Those of many games must come sorted, game by game."""
         parent = np.zeros(len(words), int) if game is None else game
         if not incremental:

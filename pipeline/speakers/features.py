@@ -28,7 +28,7 @@ class Features(NamedTuple):
     per_attribute: dict[str, Array]  # [attribute, trial]; has one weight
     per_listener: dict[str, Array]  # [trial]; has a weight for each of the listener's features
 
-    def plus(self, other: "Features") -> "Features":
+    def plus(self, other: Features) -> Features:
         return Features(*(mine | theirs for mine, theirs in zip(self, other)))
 
 

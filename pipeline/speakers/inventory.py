@@ -110,7 +110,7 @@ class Inventory:
                 row[:] = np.append(words.get_indexer(real), -1)[row]
         return codes
 
-    def _true_utterances(self, word_of: Array) -> "_Lists":
+    def _true_utterances(self, word_of: Array) -> _Lists:
         objects = word_of.shape[1]
         owner, node = np.arange(objects), np.zeros(objects, int)
         for words in word_of:

@@ -145,7 +145,7 @@ class LogLinear:
             block, None, 0, cells[taken], times, np.bincount(cells[taken] % games, times, games)
         )
 
-    def _among(self, trials: Array) -> "LogLinear":
+    def _among(self, trials: Array) -> LogLinear:
         names, scenes, features, available, scales = self._inputs
         own = Features(*({n: v[..., trials] for n, v in kind.items()} for kind in features))
         return LogLinear(

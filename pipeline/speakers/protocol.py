@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import pandas as pd
 
@@ -11,7 +11,6 @@ from pipeline.trials.corpus import Array, Corpus, as_corpus
 from pipeline.trials.trial import DEFAULT_NOUN, Description
 
 Ties = list[Description]
-Model = TypeVar("Model")
 
 BATCH_OBJECTS = 25_000
 
@@ -48,7 +47,7 @@ class Described(list[Ties]):
         return pd.Series(list(self), self.trials, object, "descriptions")
 
 
-class PerDomain(ABC, Generic[Model]):
+class PerDomain[Model](ABC):
     """Keeps a model for each domain. A new domain gets the one that shares most attributes."""
 
     def __init__(self, noun: str | None = DEFAULT_NOUN) -> None:
@@ -103,7 +102,7 @@ class PerDomain(ABC, Generic[Model]):
         return nearest
 
 
-class Probabilistic(PerDomain[Model]):
+class Probabilistic[Model](PerDomain[Model]):
     def log_probability(
         self, trials: Corpus, descriptions: Sequence[Description] | None = None
     ) -> pd.Series:

@@ -159,7 +159,7 @@ class FittedSpeaker(RationalSpeaker):
         if decoding == "dice" and utterances in ("attested", "grammar"):
             raise PipelineError('decoding for Dice needs "templates" or "attribute sets"')
 
-    def problem(self, trials: Corpus) -> "Problem":
+    def problem(self, trials: Corpus) -> Problem:
         """What there is to fit in one domain's trials."""
         usable = mentions.truthful(trials).require("description that is true of its target")
         unfitted = super()._fit(trials if self.utterances in ("attested", "grammar") else usable)

@@ -19,7 +19,7 @@ class Scenes(NamedTuple):
     present: Array  # [object, trial]; False for padding
 
     @classmethod
-    def of(cls, trials: Corpus, names: Sequence[str]) -> "Scenes":
+    def of(cls, trials: Corpus, names: Sequence[str]) -> Scenes:
         codes = trials.codes(names)
         for row, name in zip(codes, names):
             row[~np.array([*map(trials.is_real, trials.values(name)), False])[row]] = -1
@@ -33,7 +33,7 @@ class Scenes(NamedTuple):
         values[:, even] = has[:, 0, even]
         return cls(has[:, 0], differs, has, values, present)
 
-    def take(self, trials: Array | slice) -> "Scenes":
+    def take(self, trials: Array | slice) -> Scenes:
         return Scenes(*(array[..., trials] for array in self))
 
     def object_kinds(self) -> tuple[Array, Array]:

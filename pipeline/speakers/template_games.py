@@ -54,7 +54,7 @@ class TemplateGames(NamedTuple):
     table: Failures | Fillings
 
     @classmethod
-    def of(cls, templates: Templates, scenes: Scenes, options: Options) -> "TemplateGames":
+    def of(cls, templates: Templates, scenes: Scenes, options: Options) -> TemplateGames:
         node, game = np.divmod(options.cells, scenes.true.shape[1])
         kind, examples = scenes.object_kinds()
         member, trial = np.unravel_index(examples, kind.shape)
@@ -88,7 +88,7 @@ class TemplateGames(NamedTuple):
         share, total = Belief(belief.share, belief.total[:, 0]).divided(arithmetic)
         return Belief(share[self.row], total)
 
-    def merged(self) -> tuple["TemplateGames", Array]:
+    def merged(self) -> tuple[TemplateGames, Array]:
         """Each choice once, though many games may pose it; and where each cell has gone."""
         run, starts = self.rivals
         options = np.split(np.column_stack([self.node, self.row]), starts[1:])

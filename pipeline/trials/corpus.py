@@ -53,7 +53,7 @@ class Corpus:
     """Values that are true of nothing. Only TUNA has any."""
 
     @classmethod
-    def from_trials(cls, trials: Iterable[Trial]) -> "Corpus":
+    def from_trials(cls, trials: Iterable[Trial]) -> Corpus:
         """A corpus of these `Trial` objects, in their order."""
         listed = [
             expect(trial, Trial, "each trial", "a Trial")
@@ -99,11 +99,11 @@ class Corpus:
         """A column of `table`, as an array."""
         return self.table[name].to_numpy()
 
-    def select(self, rows: Array | Sequence[int] | slice) -> "Corpus":
+    def select(self, rows: Array | Sequence[int] | slice) -> Corpus:
         """The trials at these positions, or where this mask is true."""
         return replace(self, table=self.table.iloc[rows].reset_index(drop=True))
 
-    def alone(self) -> "Corpus":
+    def alone(self) -> Corpus:
         """The same trials without the other trials' objects, to send to a worker."""
         rows, sizes = self._object_rows()[0], self.column("objects")
         own, aside = (
@@ -116,7 +116,7 @@ class Corpus:
             set_aside=aside,
         )
 
-    def by_name(self) -> "Corpus":
+    def by_name(self) -> Corpus:
         """In the order of the trials' names, so that the file's order can change no result."""
         return self.select(np.argsort(self.column("trial"), kind="stable"))
 
@@ -124,35 +124,35 @@ class Corpus:
         """What sorts these names of trials back into this corpus's order."""
         return np.argsort(pd.Index(self.column("trial")).get_indexer_for(names), kind="stable")
 
-    def without_descriptions(self) -> "Corpus":
+    def without_descriptions(self) -> Corpus:
         """The same scenes with nothing left of what people said."""
         nothing = dict.fromkeys(("description", "logical_form", "spans"), [()] * len(self))
         aside = {name: column for name, column in self.set_aside.items() if name not in KEPT_ASIDE}
         return replace(self.with_columns(text=[""] * len(self), **nothing), set_aside=aside)
 
-    def with_columns(self, **columns: Any) -> "Corpus":
+    def with_columns(self, **columns: Any) -> Corpus:
         """The same trials with other values in these columns of `table`."""
         given = {name: pd.Series(values, dtype=object) for name, values in columns.items()}
         return replace(self, table=self.table.assign(**given))
 
-    def reworded(self, change: Callable[[Description], Iterable[str]]) -> "Corpus":
+    def reworded(self, change: Callable[[Description], Iterable[str]]) -> Corpus:
         said = self.column("description")
         changed = {words: tuple(change(words)) for words in set(said)}
         return self.with_columns(description=[changed[words] for words in said])
 
-    def singular(self) -> "Corpus":
+    def singular(self) -> Corpus:
         """The trials with a single target."""
         return self.select(self.column("targets") == 1)
 
-    def described(self) -> "Corpus":
+    def described(self) -> Corpus:
         """The trials with a description."""
         return self.select(self.lengths() > 0)
 
-    def usable(self) -> "Corpus":
+    def usable(self) -> Corpus:
         """The described trials with a single target, of which there must be one."""
         return self.singular().described().require("described trial with a single target")
 
-    def typed(self) -> "Corpus":
+    def typed(self) -> Corpus:
         """The trials with text and a single target, of which there must be one."""
         singular = self.singular()
         with_text = singular.select(singular.column("text") != "")
@@ -174,14 +174,14 @@ class Corpus:
         """The number of words in each description, counted as recorded."""
         return np.fromiter(map(len, self.column("description")), int, len(self))
 
-    def domains(self) -> Iterator[tuple[str, Array, "Corpus"]]:
+    def domains(self) -> Iterator[tuple[str, Array, Corpus]]:
         """Each domain's name, the positions of its trials, and those trials."""
         codes, names = pd.factorize(self.column("domain"), sort=True)
         for code, name in enumerate(names):
             rows = np.flatnonzero(codes == code)
             yield name, rows, self.select(rows)
 
-    def parts(self) -> Iterator["Corpus"]:
+    def parts(self) -> Iterator[Corpus]:
         """A few thousand trials at a time, in order, for work that takes much memory."""
         for start in range(0, len(self), TRIALS_AT_ONCE):
             yield self.select(slice(start, start + TRIALS_AT_ONCE))
@@ -297,7 +297,7 @@ class Corpus:
         words.insert(1, "position", words.groupby(level=0).cumcount() + 1)
         return words.rename(columns={"description": "word"}).reset_index(drop=True)
 
-    def require(self, what: str) -> "Corpus":
+    def require(self, what: str) -> Corpus:
         if not len(self):
             raise PipelineError(f"{self.name}: no {what}")
         return self

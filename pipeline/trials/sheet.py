@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import SupportsIndex, TypeAlias
+from typing import SupportsIndex
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from pipeline.trials.delimited import delimited_rows
 from pipeline.trials.header import Headings, Row
 from pipeline.trials.spelling import MERGED_NOTE, merge_spellings
 
-SheetSource: TypeAlias = str | Path | pd.DataFrame
+type SheetSource = str | Path | pd.DataFrame
 
 NOT_AVAILABLE = "NA"  # R's empty cell
 # What a spreadsheet shows for a failed formula, in any language, or for a column too narrow.
@@ -54,7 +54,7 @@ class Sheet:
         empty = np.flatnonzero(~self.filled(column))
         return [f"{self.place(index)}: no {column}; fill it in on every row" for index in empty]
 
-    def select(self, kept: Array) -> "Sheet":
+    def select(self, kept: Array) -> Sheet:
         if not kept.any():
             raise PipelineError(f"{self.name}: no rows under the header; save the table again")
         if kept.all():
@@ -63,7 +63,7 @@ class Sheet:
         gaps = {name: gap[kept] for name, gap in self.not_available.items()}
         return replace(self, rows=self.rows[kept], columns=columns, not_available=gaps)
 
-    def with_na_as_a_value(self, name: str) -> "Sheet":
+    def with_na_as_a_value(self, name: str) -> Sheet:
         texts = np.where(self.not_available[name], NOT_AVAILABLE, self.texts(name))
         column = pd.Categorical(texts, pd.Index(sorted(set(texts) - {""}), dtype=object))
         return replace(self, columns=self.columns | {name: column})

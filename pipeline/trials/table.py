@@ -62,7 +62,8 @@ def read_trial_table(
     trial, found = pd.factorize(sheet.columns["trial"])  # in the order of the file
     names, sizes = np.asarray(found, dtype=object), np.bincount(trial)
     largest = f"{sheet.name}: objects in trial {names[sizes.argmax()]!r}"
-    limits.check(sizes.max(), limits.OBJECTS_PER_TRIAL, largest, "give each trial its own name")
+    mend = "give each trial its own name"
+    limits.check(int(sizes.max()), limits.OBJECTS_PER_TRIAL, largest, mend)
 
     problems: list[str] = []
     target = yes_or_no(sheet, "target", problems)

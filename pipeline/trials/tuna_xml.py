@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import starmap
-from typing import TypeAlias
 
 from lxml import etree
 
@@ -15,7 +14,7 @@ from pipeline.text import spelling_key, tidy
 from pipeline.trials.spelling import spell_name
 from pipeline.trials.trial import Description, Entity, Trial, distinct, make_word
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 _SPEAKER_AND_SCENE = re.compile(r"s(\d+)t(\d+)$", re.IGNORECASE)
 _OFFLINE = {"load_dtd": False, "resolve_entities": False, "no_network": True}

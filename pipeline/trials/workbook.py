@@ -43,7 +43,7 @@ def workbook_rows(path: Path, headings: Headings) -> Iterator[Rows]:
             body = islice(shown, above + 1, None)
             # A heading that is merged downwards stands again in the next row: a repeated header.
             yield Rows(above + 1, header, body)
-        except (PipelineError, MemoryError):
+        except PipelineError, MemoryError:
             raise
         except Exception as error:  # openpyxl has no error type of its own for damage
             raise damaged(path, error) from None

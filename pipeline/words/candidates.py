@@ -42,7 +42,7 @@ class Candidates(NamedTuple):
     @classmethod
     def of(
         cls, trials: Corpus, grounding: Grounding, loose: Sequence[str], unit: str
-    ) -> "Candidates":
+    ) -> Candidates:
         stream, vocabulary = Stream.of(trials, unit), grounding.vocabulary
         naming, known = grounding.lexicon.naming(), grounding.objects.words
         named = {

@@ -25,7 +25,7 @@ class Stream(NamedTuple):
     lengths: Array  # [trial]
 
     @classmethod
-    def of(cls, trials: Corpus, unit: str) -> "Stream":
+    def of(cls, trials: Corpus, unit: str) -> Stream:
         texts = [(*text, END) for text in tokens.of_trials(trials, unit)]
         return cls(list(chain(*texts)), np.array([*map(len, texts)]))
 
@@ -43,7 +43,7 @@ class Grounding:
     @classmethod
     def learn(
         cls, trials: Corpus, stream: Stream, unit: str, circular: Mapping[str, float] | None = None
-    ) -> "Grounding":
+    ) -> Grounding:
         objects = ObjectFeatures.of(trials, circular)
         vocabulary = TokenVocabulary.of(stream.tokens, objects.words, unit)
         said, values = vocabulary.numbers(stream.tokens), _meant(objects, trials)[stream.trial]

@@ -22,7 +22,7 @@ class Scenes(NamedTuple):
     styles: Array  # [game, 2]: its condition, and who speaks; "" where that is not known
 
     @classmethod
-    def of(cls, trials: Corpus, adaptive: bool = False) -> "Scenes":
+    def of(cls, trials: Corpus, adaptive: bool = False) -> Scenes:
         slot = np.arange(trials.column("objects").max())[:, None]
         present = slot < trials.column("objects")
         return cls(trials.column("first") + slot * present, present, styles_of(trials, adaptive))

@@ -47,7 +47,7 @@ class LearnedReading(Reading):
         self.inputs = [network.gate_inputs(weights, pieces) for weights in self.networks]
         self.fitting, self.naming = lexicon.fitting(), lexicon.naming().T
 
-    def start(self, scenes: Scenes, about: slice) -> "LearnedPrefixes":
+    def start(self, scenes: Scenes, about: slice) -> LearnedPrefixes:
         styles = self.learned.style_rows(scenes.styles)
         states = [np.zeros((len(styles), UNITS), np.float32)] * len(self.networks)
         values = self.table.values(scenes.rows.T)
@@ -88,7 +88,7 @@ class LearnedPrefixes(Prefixes):
         fit = (self.features @ meaning.transpose(1, 2, 0)).T / len(meanings)
         return fit + self._by_lexicon(tokens).transpose(0, 2, 1)
 
-    def advanced(self, games: Array, tokens: Array) -> "LearnedPrefixes":
+    def advanced(self, games: Array, tokens: Array) -> LearnedPrefixes:
         own = zip(self.reading.networks, self.states, self.reading.inputs)
         states = [network.step(w, state[games], inputs[tokens]) for w, state, inputs in own]
         arrays = ("features", "values", "styles", "by_lexicon")

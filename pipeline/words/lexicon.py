@@ -27,7 +27,7 @@ class Lexicon(NamedTuple):
     @classmethod
     def learn(
         cls, tokens: Sequence[str], words: Sequence[str], unit: str, said: Array, values: Array
-    ) -> "Lexicon":
+    ) -> Lexicon:
         """`said` has the number of each token that was said, and `values` its target's words."""
         spelled = np.zeros((len(tokens), len(words) + 1))
         numbers = pd.Index(tokens, dtype=object)

@@ -28,7 +28,7 @@ class ObjectFeatures:
     periods: dict[str, float]  # of those that are circular
 
     @classmethod
-    def of(cls, trials: Corpus, circular: Mapping[str, float] | None) -> "ObjectFeatures":
+    def of(cls, trials: Corpus, circular: Mapping[str, float] | None) -> ObjectFeatures:
         counts, ranges = dict[str, int](), {}
         for name, column in trials.alone().attributes.items():
             seen = column.value_counts()

@@ -64,7 +64,7 @@ class PluggedReading(Reading):
     def __init__(self, model: LanguageModel, trials: Corpus) -> None:
         self.model, self.trials, self.numbering = model, trials, Numbering()
 
-    def start(self, scenes: Scenes, about: slice) -> "PluggedPrefixes":
+    def start(self, scenes: Scenes, about: slice) -> PluggedPrefixes:
         referents = [self.trials.entities(rows) for rows in scenes.rows.T]
         return PluggedPrefixes(self, about, referents, [()] * len(referents), 0.0 * scenes.rows)
 
@@ -107,7 +107,7 @@ class PluggedPrefixes(Prefixes):
     def log_meaning(self, tokens: Array) -> Array:
         return self.log_said + self._log_next(tokens, np.arange(len(self.prefixes)))
 
-    def advanced(self, games: Array, tokens: Array) -> "PluggedPrefixes":
+    def advanced(self, games: Array, tokens: Array) -> PluggedPrefixes:
         names = self.reading.numbering.tokens
         return PluggedPrefixes(
             self.reading,

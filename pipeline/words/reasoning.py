@@ -33,7 +33,7 @@ class Options(NamedTuple):
         weights = log_say + agents.speaker_weights(belief, np.zeros(1), alpha, LOG)
         return agents.normalise(weights, 0, LOG)[:-1]
 
-    def without(self, repeated: Array) -> "Options":
+    def without(self, repeated: Array) -> Options:
         return self._replace(log_say=self.log_say + LOG.lift(~repeated)[:, None])
 
 
@@ -49,7 +49,7 @@ class Said(NamedTuple):
     about: Array  # [1 or referent, game]: the log probability of each, given the prefix
 
     @classmethod
-    def nothing(cls, reading: Reading, scenes: Scenes, about: slice) -> "Said":
+    def nothing(cls, reading: Reading, scenes: Scenes, about: slice) -> Said:
         absent = LOG.lift(scenes.present)
         return cls(
             reading.start(scenes, about), absent, agents.log_listener(absent[None, about])[0]
@@ -64,7 +64,7 @@ class Said(NamedTuple):
     def log_say(self, tokens: Array) -> Array:
         return LOG.total(self.prefixes.log_say(tokens) + self.about, 1)
 
-    def advanced(self, games: Array, tokens: Array, speaking: bool = True) -> "Said":
+    def advanced(self, games: Array, tokens: Array, speaking: bool = True) -> Said:
         about = self.about[:, games]
         if speaking and len(about) > 1:
             about = agents.log_listener(self.prefixes.log_say(tokens[None], games), about)[0]

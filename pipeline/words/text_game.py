@@ -56,7 +56,7 @@ class TextGame:
         words = pd.Index(["", *talking.labels(self._language, heard.tokens)], name="word")
         return pd.DataFrame(heard.by_listener[kind], words, self._names())
 
-    def plot_beliefs(self, text: str, kind: str = "literal") -> "Figure":
+    def plot_beliefs(self, text: str, kind: str = "literal") -> Figure:
         """A picture of `beliefs`."""
         from pipeline.drawing.games import time_course_figure
 

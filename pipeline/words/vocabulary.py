@@ -23,7 +23,7 @@ class TokenVocabulary:
     pieces: list[str]  # OTHER comes first
 
     @classmethod
-    def of(cls, said: Iterable[str], words: Iterable[str], unit: str) -> "TokenVocabulary":
+    def of(cls, said: Iterable[str], words: Iterable[str], unit: str) -> TokenVocabulary:
         """The tokens `said` that recur, and those that spell these `name:value` words."""
         counts, parts = Counter(filter(None, said)), Counter[str]()
         for token, count in counts.items():

@@ -1,6 +1,6 @@
 """Time the engine beside JAX and memo on the same distinct games, and check the answers.
 
-Needs Python 3.12 and `pip install ".[peers]"`. Pass a corpus to use its scenes and inventory.
+Needs `pip install ".[peers]"`. Pass a corpus to use its scenes and inventory.
 """
 
 import argparse
