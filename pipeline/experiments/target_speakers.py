@@ -41,15 +41,17 @@ def batches(inventory: Inventory, trials: Corpus) -> Iterator[Batch]:
 
 
 def _sharing(inventory: Inventory, truth: Array) -> Batch:
-    trees = {name: SharedTree(inventory.numbered, name == "IP") for name in MODELS}
+    order = SharedTree(inventory.numbered, incremental=True).best_order
+    words = inventory.numbered[order]
+    trees = {name: SharedTree(words, name == "IP") for name in MODELS}
     heard = {name: tree.listener(truth, agents.FIRST_REFERENT) for name, tree in trees.items()}
 
     def speak(name: str, word_cost: float, stop_cost: float, alpha: float) -> Array:
-        costs = np.where(inventory.numbered == STOP, stop_cost * (name == "IP"), word_cost)
+        costs = np.where(words == STOP, stop_cost * (name == "IP"), word_cost)
         return trees[name].speaker(heard[name], costs, alpha)[:, 0]
 
-    true = agents.utterance_meaning(truth[:, 0], inventory.numbered, PLAIN)
-    utterance, trial = np.broadcast_arrays(*np.ogrid[: len(true), : true.shape[1]])
+    true = agents.utterance_meaning(truth[:, 0], words, PLAIN)
+    utterance, trial = np.broadcast_arrays(order[:, None], np.arange(true.shape[1]))
     return Batch(trial, utterance, true, 0, speak)
 
 

@@ -15,28 +15,34 @@ from pipeline.rsa.tree import Tree
 
 
 class Block(NamedTuple):
-    parents: Array
+    parents: Array | slice
     nodes: slice
+    width: int
 
     def options(self, values: Array) -> Array:
         """A view of `values` [node, ...] as [choice point, option, ...]."""
-        return values[self.nodes].reshape(len(self.parents), -1, *values.shape[1:])
+        return values[self.nodes].reshape(-1, self.width, *values.shape[1:])
 
 
 class SharedTree:
+    """Any order of `words` will do. Given in its `best_order`, two-word answers need no copying."""
+
     def __init__(self, words: Array, incremental: bool) -> None:
         self.words, self.tree = words, Tree.of(words, incremental)
-        paths, (choice, starts) = self.tree.paths(), self.tree.rivals
+        paths, choice = self.tree.paths(), self.tree.rivals.run
         depth = np.zeros(len(choice), int) if self.tree.position is None else self.tree.position
-        kind = np.column_stack([depth, np.diff(starts, append=len(choice))[choice]])
-        self._order = np.lexsort(kind.T[::-1])
+        parent, width = paths[self.tree.example, depth - 1], np.bincount(choice)[choice]
+        next_width = np.zeros(len(choice), int)
+        next_width[parent[depth > 0]] = width[depth > 0]
+        self._order = np.lexsort([-next_width, choice, width, depth])
         place = np.argsort(self._order)
-        parent = place[paths[self.tree.example, depth - 1]]
-        self._leaf, self._example = place[paths.max(1)], self.tree.example[self._order]
+        leaf, self._example = place[paths.max(1)], self.tree.example[self._order]
+        self.best_order, self._leaf = np.argsort(leaf), _sliced(leaf)
         self._blocks, start = [], 0
-        for (_, width), group in groupby(kind[self._order].tolist()):
+        for (_, size), group in groupby(zip(depth[self._order], width[self._order].tolist())):
             nodes = slice(start, start := start + len(list(group)))
-            self._blocks.append(Block(parent[self._order[nodes][::width]], nodes))
+            parents = _sliced(place[parent[self._order[nodes][::size]]])
+            self._blocks.append(Block(parents, nodes, size))
 
     def listener(self, truth: Array, rows: slice) -> agents.Belief:
         """After each node, in counts of utterances, from `truth` [word, referent, game]."""
@@ -51,7 +57,7 @@ class SharedTree:
         # Widening the counts first is faster than numpy's widening inside each product.
         belief = belief.lifted(arithmetic)
         weights = belief.share.astype(float)
-        belief = belief._replace(share=weights) if alpha == 1 else belief
+        belief = agents.Belief(weights, belief.total.astype(float)) if alpha == 1 else belief
         agents.speaker_weights(belief, cost, alpha, arithmetic, out=weights)
         return arithmetic.numbers(self.chain(weights, arithmetic))
 
@@ -65,7 +71,12 @@ class SharedTree:
 
     def chain(self, weights: Array, arithmetic: Arithmetic) -> Array:
         for block in self._blocks:
-            reached = weights.take(block.parents[:, None], 0) if block.nodes.start else None
+            reached = weights[block.parents, None] if block.nodes.start else None
             options = block.options(weights)
             agents.normalise(options, 1, arithmetic, to=reached, out=options)
-        return weights if self.tree.path is None else weights.take(self._leaf, 0)
+        return weights[self._leaf]
+
+
+def _sliced(rows: Array) -> Array | slice:
+    """Consecutive rows as a slice, which numpy reads without a copy."""
+    return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
