@@ -18,14 +18,14 @@ import with_jax
 import with_memo
 
 from pipeline import read_corpus, sample_corpus
-from pipeline.experiments.two_word import domain_games, select_trials
+from pipeline.experiments.two_word import TASK_OBJECTS, domain_games, select_trials
 from pipeline.reporting.tables import markdown
 from pipeline.rsa import agents
 from pipeline.rsa.shared_tree import SharedTree
 from pipeline.speakers.rational import MODELS
 
 ROWS = {"target": agents.FIRST_REFERENT, "all": agents.EVERY_REFERENT}
-OUR_BATCH = 7_000  # games times rows, which stay in the cache
+TURNS = 5  # the rivals take turns, so that a machine's drift favours none
 DENSE_BATCH = 20_000  # memo's dense arrays for more games than this take too many gigabytes
 
 
@@ -49,21 +49,21 @@ def first_of_each(games: Any) -> Any:
 
 
 def seconds(run: Callable[[], Any]) -> float:
-    """The best of at least three warm runs."""
+    """The best of at least two runs."""
     times: list[float] = []
     start = time.perf_counter()
-    while len(times) < 4 or time.perf_counter() - start < 0.4:
+    while len(times) < 2 or time.perf_counter() - start < 0.1:
         before = time.perf_counter()
         jax.block_until_ready(run())
         times.append(time.perf_counter() - before)
-    return min(times[1:])
+    return min(times)
 
 
 def compare(speaker: with_jax.Speaker, truth: Any, rows: slice) -> dict[str, float]:
     """Games a second. Peers get their input in their own layout, already on their device."""
     shared = SharedTree(speaker.words, speaker.incremental)
-    size = OUR_BATCH // len(range(truth.shape[1])[rows])
-    batches = [part.copy() for part in np.array_split(truth, -(-truth.shape[-1] // size), -1)]
+    size = TASK_OBJECTS // truth.shape[1]
+    batches = [truth[..., at : at + size].copy() for at in range(0, truth.shape[-1], size)]
 
     def solve(games: Any) -> Any:
         return shared.speaker(shared.listener(games, rows), speaker.step_costs, speaker.alpha)
@@ -85,14 +85,17 @@ def compare(speaker: with_jax.Speaker, truth: Any, rows: slice) -> dict[str, flo
         "JAX": partial(with_jax.build(speaker, rows, False), games_first),
         "games last": partial(with_jax.build(speaker, rows, True), jax.device_put(truth)),
     }
-    speed = {"ours": truth.shape[-1] / min(seconds(ours), seconds(ours_in_one_array))}
+    games = dict.fromkeys(["ours", "one array"], truth.shape[-1])
     for name, run in peers.items():
         answer = np.asarray(run())
         answer = answer if name == "games last" else answer.transpose(1, 2, 0)
-        games = answer.shape[-1]
-        if answer.dtype != np.float64 or not np.allclose(answer, expected[..., :games], 1e-12, 0):
+        count = games[name] = answer.shape[-1]
+        if answer.dtype != np.float64 or not np.allclose(answer, expected[..., :count], 1e-12, 0):
             raise SystemExit(f"{name} gives other answers")
-        speed[name] = games / seconds(run)
+    runs: dict[str, Callable[[], Any]] = {"ours": ours, "one array": ours_in_one_array, **peers}
+    turns = [{name: seconds(run) for name, run in runs.items()} for _ in range(TURNS)]
+    speed = {name: games[name] / min(turn[name] for turn in turns) for name in runs}
+    speed["ours"] = max(speed["ours"], speed.pop("one array"))
     speed["JAX"] = max(speed["JAX"], speed.pop("games last"))
     return speed
 
@@ -110,9 +113,8 @@ def main() -> None:
     rows = []
     for domain, trials, inventory in domain_games(select_trials(corpus, 2), "spoken"):
         games = distinct_games(trials.truth(inventory.words), inventory.words, max(options.games))
-        speakers = {
-            m: with_jax.Speaker(inventory.numbered, m == "IP", options.alpha) for m in MODELS
-        }
+        words = inventory.numbered[SharedTree(inventory.numbered, incremental=True).best_order]
+        speakers = {m: with_jax.Speaker(words, m == "IP", options.alpha) for m in MODELS}
         print(f"{corpus.name}, {domain}: {len(inventory)} utterances")
         for model, wanted, count in product(MODELS, ROWS, options.games):
             speed = compare(speakers[model], games[..., :count].copy(), ROWS[wanted])
