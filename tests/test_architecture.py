@@ -1,6 +1,9 @@
 import ast
+import inspect
 
 from conftest import ROOT
+
+import pipeline
 
 # A part may import only the parts before it; anything unlisted is a command.
 PARTS = [
@@ -46,3 +49,13 @@ def test_imports_point_one_way():
                 for name in node.names:
                     imported = f"{node.module}.{name.name}".split(".")[1]
                     assert rank(imported) <= rank(part), f"{path} imports {imported}"
+
+
+def test_a_notebook_can_show_the_signature_of_each_public_method():
+    owners = [getattr(pipeline, name) for name in pipeline.__all__]
+    signatures = {
+        method.__qualname__: inspect.signature(method)
+        for owner in filter(inspect.isclass, owners)
+        for _, method in inspect.getmembers(owner, inspect.isfunction)
+    }
+    assert "kind" in signatures["TextGame.plot_beliefs"].parameters

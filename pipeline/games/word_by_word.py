@@ -1,5 +1,7 @@
 """Everything that follows from a game's next-word choices, wherever its utterances come from."""
 
+from __future__ import annotations  # `inspect.signature` would look for the unimported `Figure`
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property

@@ -1,5 +1,7 @@
 """One scene, in real words."""
 
+from __future__ import annotations  # `inspect.signature` would look for the unimported `Figure`
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
